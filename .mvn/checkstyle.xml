@@ -1,0 +1,35 @@
+<?xml version="1.0"?>
+<!DOCTYPE module PUBLIC "-//Checkstyle//DTD Checkstyle Configuration 1.3//EN"
+    "https://checkstyle.org/dtds/configuration_1_3.dtd">
+<!-- Layout is the formatter's job. These rules catch what it cannot. -->
+<module name="Checker">
+  <module name="FileLength">
+    <property name="max" value="600"/>
+  </module>
+  <module name="TreeWalker">
+    <module name="AvoidStarImport"/>
+    <module name="RedundantImport"/>
+    <module name="UnusedImports"/>
+
+    <module name="PackageName"/>
+    <module name="TypeName"/>
+    <module name="MethodName"/>
+    <module name="OuterTypeFilename"/>
+    <module name="OneTopLevelClass"/>
+
+    <module name="ArrayTypeStyle"/>
+    <module name="ModifierOrder"/>
+    <module name="UpperEll"/>
+
+    <module name="EmptyCatchBlock"/>
+    <module name="EmptyStatement"/>
+    <module name="EqualsHashCode"/>
+    <module name="FallThrough"/>
+    <module name="SimplifyBooleanExpression"/>
+    <module name="SimplifyBooleanReturn"/>
+    <module name="StringLiteralEquality"/>
+    <module name="MethodLength">
+      <property name="max" value="120"/>
+    </module>
+  </module>
+</module>
