@@ -247,9 +247,9 @@
                   <executable>${project.basedir}/bin/lint</executable>
                   <environmentVariables>
                     <MAVEN_HOME>${maven.home}</MAVEN_HOME>
-                    <MAVEN_OFFLINE>${settings.offline}</MAVEN_OFFLINE>
                   </environmentVariables>
                   <arguments>
+                    <argument>--offline=${settings.offline}</argument>
                     <argument>-Dmaven.repo.local=${settings.localRepository}</argument>
                   </arguments>
                 </configuration>
