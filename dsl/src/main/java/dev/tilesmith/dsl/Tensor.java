@@ -1,0 +1,202 @@
+package dev.tilesmith.dsl;
+
+import dev.tilesmith.ir.DType;
+import dev.tilesmith.ir.Operation;
+import dev.tilesmith.ir.Statement;
+import dev.tilesmith.ir.TensorRef;
+import dev.tilesmith.ir.TileType;
+import dev.tilesmith.ir.Window;
+import dev.tilesmith.plan.TensorSpec;
+import dev.tilesmith.plan.TensorSpec.Role;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A tensor in global memory, with any strides. An access takes one coordinate for each axis; its
+ * tile has one axis for each coordinate that is a {@link Span}.
+ */
+public final class Tensor {
+  private final String name;
+  private final Role role;
+  private final List<Dim> shape;
+  private List<DType> types;
+  private @Nullable String typeOf;
+  private boolean optional;
+  private @Nullable String presentWith;
+  private @Nullable String mayReplace;
+
+  Tensor(String name, Role role, List<Dim> shape) {
+    this.name = name;
+    this.role = role;
+    this.shape = shape;
+    this.types = role.isInput() ? List.of(DType.BF16, DType.F16, DType.F32) : List.of(DType.F32);
+  }
+
+  /** Declares the element types that it may have. */
+  public Tensor type(DType first, DType... others) {
+    types = Stream.concat(Stream.of(first), Stream.of(others)).toList();
+    return this;
+  }
+
+  /** Declares that it has the type of an earlier tensor or, for an input, one of {@code others}. */
+  public Tensor typeOf(Tensor tensor, DType... others) {
+    typeOf = tensor.name;
+    types = List.of(others);
+    return this;
+  }
+
+  /** Declares that a caller may leave this input out. */
+  public Tensor optional() {
+    optional = true;
+    return this;
+  }
+
+  /** Declares that a caller may pass an input's own memory for this output. */
+  public Tensor mayReplace(Tensor input) {
+    mayReplace = input.name;
+    return this;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public List<Dim> shape() {
+    return shape;
+  }
+
+  /** Whether the call being traced has this tensor. */
+  public boolean isPresent() {
+    return role == Role.WORKSPACE
+        || PlanBuilder.current().specialization().tensors().containsKey(name);
+  }
+
+  /** The element type in the call being traced. */
+  public DType dtype() {
+    DType type =
+        role == Role.WORKSPACE
+            ? types.getFirst()
+            : PlanBuilder.current().specialization().tensors().get(name);
+    if (type == null) {
+      throw new TraceException("'" + name + "' is absent from this call; ask isPresent() first");
+    }
+    return type;
+  }
+
+  public Tile load(Coordinate... at) {
+    Window window = window(at);
+    Trace trace = Trace.current();
+    if (trace.isPipelined()
+        && role == Role.IN
+        && window.type().size() > 1
+        && trace.isPredictable(window.operands())) {
+      return stage(at).load();
+    }
+    return trace
+        .define(window.type(), new Operation.Load(window))
+        .view(sizes(at))
+        .with(Padding.zeros(spans(at)));
+  }
+
+  /** Loads as F32. An optional tensor that is absent reads as zeros. */
+  public Tile loadOrZeros(Coordinate... at) {
+    return isPresent()
+        ? load(at).to(DType.F32)
+        : Tile.of(new TileType(DType.F32, sizes(at)), 0).with(Padding.zeros(spans(at)));
+  }
+
+  /**
+   * Fetches a tile into shared memory, ahead of time in a pipelined loop, to be read piece by
+   * piece.
+   */
+  public Shared stage(Coordinate... at) {
+    Window window = window(at);
+    Trace trace = Trace.current();
+    if (trace.isPipelined() && !trace.isPredictable(window.operands())) {
+      throw new TraceException(
+          "a pipeline cannot tell ahead where this part of '"
+              + name
+              + "' lies;"
+              + " place it by the loop's span alone, or use load");
+    }
+    return Shared.stage(window, List.of(at));
+  }
+
+  /** Stores a tile, cast to the tensor's type and broadcast to the spans. */
+  public void store(Tile tile, Coordinate... at) {
+    if (role == Role.IN) {
+      throw new TraceException(
+          "'" + name + "' is an input; declare it with out or inOut to store to it");
+    }
+    Window window = window(at);
+    Tile stored = Shapes.fit(tile.to(dtype()), sizes(at)).view(window.type().shape());
+    Trace.current().add(new Statement.Store(window, stored.value(), Author.location()));
+  }
+
+  Tensor presentWith(Tensor input) {
+    presentWith = input.optional ? input.name : null;
+    return this;
+  }
+
+  TensorSpec spec() {
+    return new TensorSpec(
+        name,
+        role,
+        shape.stream().map(Dim::expr).toList(),
+        types,
+        typeOf,
+        optional,
+        presentWith,
+        mayReplace);
+  }
+
+  private Window window(Coordinate... at) {
+    if (at.length != shape.size()) {
+      throw new TraceException(
+          "'"
+              + name
+              + "' has the axes "
+              + shape
+              + "; give one coordinate for each, not "
+              + at.length);
+    }
+    List<Window.Range> ranges =
+        IntStream.range(0, at.length).mapToObj(axis -> range(axis, at[axis])).toList();
+    boolean inPlace = role == Role.IN_OUT || mayReplace != null;
+    Window window =
+        new Window(
+            new TensorRef(name, dtype(), shape.stream().map(Dim::specialized).toList(), inPlace),
+            ranges);
+    Shapes.checkElements(window.type().shape());
+    return window;
+  }
+
+  private Window.Range range(int axis, Coordinate coordinate) {
+    return switch (coordinate) {
+      case Tile index -> new Window.Range(index.scalar(DType.I32, "an index"), 1, 1, null, null);
+      case Span span when span.dim().expr().equals(shape.get(axis).expr()) -> span.range();
+      case Span span ->
+          throw new TraceException(
+              "axis "
+                  + axis
+                  + " of '"
+                  + name
+                  + "' is "
+                  + shape.get(axis)
+                  + ", but the span given for it is of "
+                  + span.dim()
+                  + "; order the coordinates as "
+                  + shape);
+    };
+  }
+
+  private static List<Span> spans(Coordinate... at) {
+    return Stream.of(at).filter(Span.class::isInstance).map(Span.class::cast).toList();
+  }
+
+  private static List<Integer> sizes(Coordinate... at) {
+    return spans(at).stream().map(Span::size).toList();
+  }
+}
