@@ -1,0 +1,172 @@
+package dev.tilesmith.codegen.thread;
+
+import dev.tilesmith.codegen.thread.Operand.Register;
+import dev.tilesmith.ir.DType;
+import dev.tilesmith.ir.Location;
+import dev.tilesmith.ir.Primitive;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * One step of a thread. Control flow is the same in all threads of a block.
+ *
+ * <p>Memory moves in I32 words, lowest address first: 16 bytes are four words, and 2 bytes are the
+ * low half of one. An address is a multiple of the number of bytes moved.
+ */
+public sealed interface Instruction {
+  /** {@code offset} bytes into a region of shared memory. */
+  record SharedAddress(SharedAccess access, Operand offset) {}
+
+  /** What follows comes from this line of the author's source. */
+  record Source(Location at) implements Instruction {}
+
+  record Apply(Register result, Primitive function, List<Operand> arguments)
+      implements Instruction {}
+
+  record Compute(Register result, Opcode opcode, List<Operand> arguments) implements Instruction {}
+
+  /** Reads a slot of the kernel's parameter: all of it for I64, else its low half. */
+  record Parameter(Register result, int slot) implements Instruction {}
+
+  /** Assigns a variable. The first in program order declares it. */
+  record Move(Register variable, Operand value) implements Instruction {}
+
+  /** Where {@code enabled} is false, touches nothing and gives zeros. */
+  record LoadGlobal(List<Register> words, Operand address, int bytes, Operand enabled)
+      implements Instruction {}
+
+  record StoreGlobal(Operand address, List<Operand> words, int bytes, Operand enabled)
+      implements Instruction {}
+
+  record LoadShared(List<Register> words, SharedAddress address, int bytes)
+      implements Instruction {}
+
+  record StoreShared(SharedAddress address, List<Operand> words, int bytes, Operand enabled)
+      implements Instruction {}
+
+  /**
+   * {@code cp.async} of 4, 8 or 16 bytes. Where {@code exists} is false it reads nothing and writes
+   * zeros; where {@code enabled} is false it does nothing.
+   */
+  record CopyAsync(SharedAddress target, Operand source, int bytes, Operand exists, Operand enabled)
+      implements Instruction {}
+
+  /** {@code cp.async.commit_group}. */
+  record CommitCopies() implements Instruction {}
+
+  /**
+   * {@code cp.async.wait_group}: until at most {@code pending} of this thread's latest groups
+   * remain.
+   */
+  record WaitCopies(int pending) implements Instruction {}
+
+  /** {@code ldmatrix.m8n8.b16} of one, two or four matrices. */
+  record LoadMatrix(List<Register> words, SharedAddress row, boolean transposed)
+      implements Instruction {}
+
+  /** {@code stmatrix.m8n8.b16} of one, two or four matrices. */
+  record StoreMatrix(SharedAddress row, List<Operand> words, boolean transposed)
+      implements Instruction {}
+
+  /** {@code movmatrix.m8n8.trans.b16}. */
+  record TransposeMatrix(Register result, Operand word) implements Instruction {}
+
+  /**
+   * {@code shfl.bfly}: the I32 or F32 value of the lane whose number differs by {@code laneMask}.
+   */
+  record Shuffle(Register result, Operand value, int laneMask) implements Instruction {}
+
+  /** {@code mma.m16n8k16.row.col} with BF16 or F16 operands and an F32 accumulator. */
+  record Mma(List<Register> d, List<Operand> a, List<Operand> b, List<Operand> c, DType type)
+      implements Instruction {}
+
+  /** Orders the memory accesses of a whole block, or only those within each warp. */
+  record Barrier(boolean wholeBlock) implements Instruction {}
+
+  /** Runs the body for {@code index} from 0 up to {@code count}. */
+  record Loop(Register index, Operand count, List<Instruction> body) implements Instruction {}
+
+  record Branch(Operand condition, List<Instruction> then, List<Instruction> otherwise)
+      implements Instruction {}
+
+  /** The registers that it writes. */
+  default List<Register> results() {
+    return switch (this) {
+      case Apply i -> List.of(i.result());
+      case Compute i -> List.of(i.result());
+      case Parameter i -> List.of(i.result());
+      case Move i -> List.of(i.variable());
+      case TransposeMatrix i -> List.of(i.result());
+      case Shuffle i -> List.of(i.result());
+      case LoadGlobal i -> i.words();
+      case LoadShared i -> i.words();
+      case LoadMatrix i -> i.words();
+      case Mma i -> i.d();
+      case Source _,
+          StoreGlobal _,
+          StoreShared _,
+          StoreMatrix _,
+          CopyAsync _,
+          CommitCopies _,
+          WaitCopies _,
+          Barrier _,
+          Loop _,
+          Branch _ ->
+          List.of();
+    };
+  }
+
+  /** What it reads itself, leaving aside the instructions within it. */
+  default List<Operand> operands() {
+    return switch (this) {
+      case Apply i -> i.arguments();
+      case Compute i -> i.arguments();
+      case Move i -> List.of(i.value());
+      case LoadGlobal i -> List.of(i.address(), i.enabled());
+      case StoreGlobal i -> join(i.words(), List.of(i.address(), i.enabled()));
+      case LoadShared i -> List.of(i.address().offset());
+      case StoreShared i -> join(i.words(), List.of(i.address().offset(), i.enabled()));
+      case CopyAsync i -> List.of(i.target().offset(), i.source(), i.exists(), i.enabled());
+      case LoadMatrix i -> List.of(i.row().offset());
+      case StoreMatrix i -> join(i.words(), List.of(i.row().offset()));
+      case TransposeMatrix i -> List.of(i.word());
+      case Shuffle i -> List.of(i.value());
+      case Mma i -> join(i.a(), join(i.b(), i.c()));
+      case Loop i -> List.of(i.count());
+      case Branch i -> List.of(i.condition());
+      case Source _, Parameter _, CommitCopies _, WaitCopies _, Barrier _ -> List.of();
+    };
+  }
+
+  /** The shared memory that it touches itself. */
+  default Optional<SharedAccess> sharedAccess() {
+    return switch (this) {
+      case LoadShared i -> Optional.of(i.address().access());
+      case StoreShared i -> Optional.of(i.address().access());
+      case CopyAsync i -> Optional.of(i.target().access());
+      case LoadMatrix i -> Optional.of(i.row().access());
+      case StoreMatrix i -> Optional.of(i.row().access());
+      default -> Optional.empty();
+    };
+  }
+
+  /** The instructions and all those within their loops and branches, in program order. */
+  static List<Instruction> flatten(List<Instruction> instructions) {
+    List<Instruction> all = new ArrayList<>();
+    for (Instruction instruction : instructions) {
+      all.add(instruction);
+      switch (instruction) {
+        case Loop loop -> all.addAll(flatten(loop.body()));
+        case Branch branch -> all.addAll(flatten(join(branch.then(), branch.otherwise())));
+        default -> {}
+      }
+    }
+    return all;
+  }
+
+  private static <T> List<T> join(List<T> first, List<T> second) {
+    return Stream.concat(first.stream(), second.stream()).toList();
+  }
+}
