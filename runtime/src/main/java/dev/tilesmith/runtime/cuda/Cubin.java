@@ -1,0 +1,41 @@
+package dev.tilesmith.runtime.cuda;
+
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Machine code for one architecture, with what the compiler said about it. */
+public final class Cubin {
+  private final byte[] image;
+  private final String log;
+
+  Cubin(byte[] image, String log) {
+    this.image = image;
+    this.log = log;
+  }
+
+  /** The ELF file. The array is shared: do not change it. */
+  public byte[] image() {
+    return image;
+  }
+
+  /** NVRTC's warnings and the report of ptxas. */
+  public String log() {
+    return log;
+  }
+
+  /** What ptxas reported for a kernel. NVRTC before 12.9 may leave the report out. */
+  public Optional<Resources> resources(String kernel) {
+    Matcher report =
+        Pattern.compile(
+                "Function properties for "
+                    + Pattern.quote(kernel)
+                    + "\\s.*?(\\d+) bytes stack frame.*?Used (\\d+) registers",
+                Pattern.DOTALL)
+            .matcher(log);
+    return report.find()
+        ? Optional.of(
+            new Resources(Integer.parseInt(report.group(2)), Integer.parseInt(report.group(1))))
+        : Optional.empty();
+  }
+}
