@@ -1,0 +1,200 @@
+package dev.tilesmith.autotune;
+
+import static java.util.Comparator.comparingDouble;
+import static java.util.Objects.requireNonNull;
+
+import dev.tilesmith.autotune.Trial.Status;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One search. Each configuration is checked and timed briefly as soon as it is compiled. The
+ * fastest few then meet in a final, when the compilers no longer disturb the host.
+ */
+final class Sweep<P> {
+  private static final int FIRST_SAMPLES = 3;
+
+  /** So much slower than the best so far is not noise, and earns no second sample. */
+  private static final double HOPELESS = 3;
+
+  private static final double CONTENDING = 1.25;
+  private static final int FINALISTS = 5;
+  private static final int FINAL_ROUNDS = 9;
+  private static final int FINAL_ROUNDS_OVER_BUDGET = 3;
+
+  private final String program;
+  private final Tunable<P> tunable;
+  private final SweepOptions options;
+  private final LongSupplier nanoClock;
+  private final long start;
+  private final List<Candidate> candidates = new ArrayList<>();
+
+  Sweep(String program, Tunable<P> tunable, SweepOptions options, LongSupplier nanoClock) {
+    this.program = program;
+    this.tunable = tunable;
+    this.options = options;
+    this.nanoClock = nanoClock;
+    start = nanoClock.getAsLong();
+  }
+
+  SweepResult run() {
+    List<Map<String, Integer>> configurations =
+        tunable.configurations().stream().map(Maps::orderedCopy).distinct().toList();
+    if (configurations.isEmpty()) {
+      throw new TuningException(program + " has no configuration to try", null);
+    }
+    try (var preparations = new Preparations<>(tunable, configurations)) {
+      screen(configurations, preparations);
+      preparations.stop();
+      while (having(Status.FINALIST).isEmpty()) {
+        holdFinal();
+      }
+    }
+    return new SweepResult(candidates.stream().map(Candidate::trial).toList());
+  }
+
+  private void screen(List<Map<String, Integer>> configurations, Preparations<P> preparations) {
+    double best = Double.POSITIVE_INFINITY;
+    for (Map<String, Integer> configuration : configurations) {
+      int index = candidates.size();
+      var candidate = new Candidate(configuration);
+      candidates.add(candidate);
+      if (Double.isFinite(best) && overBudget()) {
+        candidate.end(Status.SKIPPED, "the time budget was spent");
+      } else {
+        candidate.attempt(() -> candidate.adopt(preparations.await(index)));
+        candidate.check();
+        do {
+          candidate.sample();
+        } while (candidate.samples.size() < FIRST_SAMPLES
+            && candidate.status == Status.TIMED
+            && candidate.fastest() <= HOPELESS * best);
+        best = Math.min(best, candidate.fastest());
+      }
+      options.listener().progress(candidate.trial(), index + 1, configurations.size());
+    }
+  }
+
+  /** Times the fastest few in turns, so that drifting clocks and heat treat all alike. */
+  private void holdFinal() {
+    List<Candidate> timed = having(Status.TIMED);
+    if (timed.isEmpty()) {
+      throw noneWorks();
+    }
+    double best = Collections.min(timed, comparingDouble(Candidate::fastest)).fastest();
+    List<Candidate> finalists =
+        timed.stream()
+            .filter(candidate -> candidate.fastest() <= CONTENDING * best)
+            .sorted(comparingDouble(Candidate::fastest))
+            .limit(FINALISTS)
+            .toList();
+    finalists.forEach(Candidate::promote);
+    for (int round = 0; round < (overBudget() ? FINAL_ROUNDS_OVER_BUDGET : FINAL_ROUNDS); round++) {
+      finalists.forEach(Candidate::sample);
+    }
+    finalists.forEach(Candidate::check); // a race may have been lucky the first time
+  }
+
+  private TuningException noneWorks() {
+    Candidate first = candidates.getFirst();
+    return new TuningException(
+        "no configuration of "
+            + program
+            + " works ("
+            + candidates.size()
+            + " tried); the default, "
+            + first.configuration
+            + ", was rejected: "
+            + first.reason,
+        null);
+  }
+
+  private List<Candidate> having(Status status) {
+    return candidates.stream().filter(candidate -> candidate.status == status).toList();
+  }
+
+  private boolean overBudget() {
+    return Duration.ofNanos(nanoClock.getAsLong() - start).compareTo(options.budget()) >= 0;
+  }
+
+  private interface Step {
+    void run() throws InterruptedException;
+  }
+
+  /** A trial in progress. Once rejected, it ignores further steps. */
+  private final class Candidate {
+    final Map<String, Integer> configuration;
+    final List<Double> samples = new ArrayList<>();
+    Status status = Status.TIMED;
+    Map<String, Integer> resources = Map.of();
+    String reason = "";
+    @Nullable P prepared;
+
+    Candidate(Map<String, Integer> configuration) {
+      this.configuration = configuration;
+    }
+
+    void adopt(P ready) {
+      prepared = ready;
+      resources = tunable.resources(ready);
+    }
+
+    void check() {
+      attempt(() -> tunable.check(requireNonNull(prepared)));
+    }
+
+    void sample() {
+      attempt(
+          () -> {
+            double ms = tunable.measure(requireNonNull(prepared));
+            if (!Trial.isTime(ms)) {
+              throw new RejectedException("its time was measured as " + ms + " ms");
+            }
+            samples.add(ms);
+          });
+    }
+
+    void attempt(Step step) {
+      if (status == Status.REJECTED) {
+        return;
+      }
+      try {
+        step.run();
+      } catch (RejectedException e) {
+        end(Status.REJECTED, TuningException.summary(e));
+      } catch (InterruptedException e) {
+        throw TuningException.interrupted(program, e);
+      } catch (RuntimeException e) {
+        throw new TuningException(
+            "tuning " + program + " failed at " + configuration + ": " + TuningException.summary(e),
+            e);
+      }
+    }
+
+    /** Forgets the first samples: having been picked for them, they flatter. */
+    void promote() {
+      status = Status.FINALIST;
+      samples.clear();
+    }
+
+    void end(Status outcome, String why) {
+      status = outcome;
+      reason = why;
+      samples.clear();
+    }
+
+    /** Disturbances only add time, so of a few samples the least says most. */
+    double fastest() {
+      return samples.isEmpty() ? Double.POSITIVE_INFINITY : Collections.min(samples);
+    }
+
+    Trial trial() {
+      return new Trial(configuration, status, samples, resources, reason);
+    }
+  }
+}
