@@ -38,7 +38,9 @@ record Json(String source, int line, @Nullable Object value) {
     } catch (JsonProcessingException e) {
       int line = e.getLocation() == null ? 1 : e.getLocation().getLineNr();
       // Jackson's asides name its own classes and settings.
-      String problem = e.getOriginalMessage().replaceAll(" \\([^(]*(\\[Source|Feature|`).*", "");
+      String problem =
+          e.getOriginalMessage()
+              .replaceAll("(: enable `| \\([^(]*(\\[Source|Feature|from `)).*", "");
       throw new CacheException.Damaged(source, line, "not valid JSON: " + problem);
     } catch (IOException e) {
       throw new CacheException.Damaged(source, 1, "not text: " + TuningException.summary(e));

@@ -1,0 +1,72 @@
+package dev.tilesmith.autotune;
+
+import static dev.tilesmith.autotune.Replay.winner;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Eight writers store twenty keys each in one folder. */
+@Timeout(300)
+class SharedFolderTest {
+  @TempDir Path folder;
+
+  static final class Writer {
+    static void main(String[] args) {
+      write(Path.of(args[0]), Integer.parseInt(args[1]));
+    }
+
+    static void write(Path folder, int id) {
+      var cache = new TuningCache(folder);
+      IntStream.range(20 * id, 20 * id + 20).forEach(d -> cache.store(winner(d, 16)));
+    }
+  }
+
+  @Test
+  void processesLoseNothingAndNoReaderFails() throws Exception {
+    List<Process> writers = new ArrayList<>();
+    for (int id = 0; id < 8; id++) {
+      writers.add(
+          new ProcessBuilder(
+                  Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                  "-XX:TieredStopAtLevel=1",
+                  "-cp",
+                  System.getProperty("java.class.path"),
+                  Writer.class.getName(),
+                  folder.toString(),
+                  Integer.toString(id))
+              .redirectErrorStream(true)
+              .start());
+    }
+    var reader = new TuningCache(folder);
+    List<Integer> seen = new ArrayList<>();
+    while (writers.stream().anyMatch(Process::isAlive)) {
+      seen.add(reader.list().size());
+      Thread.sleep(1);
+    }
+    for (Process writer : writers) {
+      assertThat(writer.exitValue()).as(writer.inputReader().readAllAsString()).isZero();
+    }
+    assertThat(seen).isSorted();
+    assertAllStored();
+  }
+
+  @Test
+  void threadsWithTheirOwnCachesLoseNothing() {
+    try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      IntStream.range(0, 8).forEach(id -> threads.execute(() -> Writer.write(folder, id)));
+    }
+    assertAllStored();
+  }
+
+  private void assertAllStored() {
+    assertThat(new TuningCache(folder).list()).hasSize(160);
+    assertThat(folder.toFile().list()).containsOnly("winners.json", "winners.json.lock");
+  }
+}
