@@ -165,6 +165,7 @@
         <version>3.2.0</version>
         <executions>
           <execution>
+            <phase>initialize</phase>
             <goals>
               <goal>select-jdk-toolchain</goal>
             </goals>
@@ -237,6 +238,21 @@
             <version>3.5.0</version>
             <inherited>false</inherited>
             <executions>
+              <!-- Says in plain words what is missing, before the toolchain search fails. -->
+              <execution>
+                <id>require-jdk-25</id>
+                <phase>validate</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>bash</executable>
+                  <arguments>
+                    <argument>-c</argument>
+                    <argument>. cli/src/dist/lib/find-java.sh; find_java javac</argument>
+                  </arguments>
+                </configuration>
+              </execution>
               <execution>
                 <id>lint</id>
                 <phase>verify</phase>
