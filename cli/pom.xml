@@ -48,7 +48,7 @@
             </goals>
             <configuration>
               <target>
-                <sync todir="${project.build.directory}/tilesmith" granularity="10">
+                <sync todir="${project.build.directory}/tilesmith">
                   <resources>
                     <fileset dir="src/dist"/>
                     <mappedresources>
