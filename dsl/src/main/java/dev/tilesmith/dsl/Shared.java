@@ -48,9 +48,7 @@ public final class Shared {
   }
 
   static Shared stage(Window window, List<Coordinate> at) {
-    Buffer buffer =
-        Trace.current().declare(id -> new Buffer(id, window.tensor().name(), window.type()));
-    Trace.current().add(new Statement.Stage(buffer, window, Author.location()));
+    Buffer buffer = Trace.current().stage(window);
     List<Axis> axes =
         at.stream()
             .map(
@@ -115,8 +113,8 @@ public final class Shared {
     number.scalar(DType.I32, "an index");
     Span span = visible && old.span() != null ? old.span().part(size, number) : null;
     List<Axis> narrowed = new ArrayList<>(axes);
-    narrowed.set(
-        position, new Axis(old.block().mul(old.size() / size).add(number), size, visible, span));
+    int pieces = old.size() / size;
+    narrowed.set(position, new Axis(old.block().mul(pieces).add(number), size, visible, span));
     return new Shared(buffer, narrowed, staged);
   }
 

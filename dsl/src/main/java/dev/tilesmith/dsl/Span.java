@@ -63,9 +63,10 @@ public final class Span implements Coordinate {
   /** The piece with the given number, when this span is cut into pieces of {@code pieceSize}. */
   public Span part(int pieceSize, Tile number) {
     Shapes.checkPart(size, pieceSize);
+    int pieces = size / pieceSize;
     return new Span(
         interval,
-        index.mul(size / pieceSize).add(number),
+        index.mul(pieces).add(number),
         offset.add(number.mul(pieceSize)),
         pieceSize,
         mayStartEarly,

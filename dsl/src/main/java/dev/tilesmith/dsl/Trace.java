@@ -1,10 +1,12 @@
 package dev.tilesmith.dsl;
 
+import dev.tilesmith.ir.Buffer;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.Operation;
 import dev.tilesmith.ir.Statement;
 import dev.tilesmith.ir.TileType;
 import dev.tilesmith.ir.Value;
+import dev.tilesmith.ir.Window;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -28,6 +30,7 @@ final class Trace {
   private static final class Block {
     final List<Statement> statements = new ArrayList<>();
     final Map<Key, Value> known = new HashMap<>();
+    final Map<Window, Buffer> staged = new HashMap<>();
 
     /** The values, variables and buffers declared here. */
     final Set<Object> declared = new HashSet<>();
@@ -102,6 +105,19 @@ final class Trace {
       constants.put(result, bits);
     }
     return new Tile(result);
+  }
+
+  /** The buffer that holds a window, fetched once however often a block asks for it. */
+  Buffer stage(Window window) {
+    return open.getLast()
+        .staged
+        .computeIfAbsent(
+            window,
+            _ -> {
+              Buffer buffer = declare(id -> new Buffer(id, window.tensor().name(), window.type()));
+              add(new Statement.Stage(buffer, window, Author.location()));
+              return buffer;
+            });
   }
 
   void add(Statement statement) {

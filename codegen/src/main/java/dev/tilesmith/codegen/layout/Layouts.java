@@ -1,0 +1,123 @@
+package dev.tilesmith.codegen.layout;
+
+import dev.tilesmith.ir.Operation;
+import dev.tilesmith.ir.Statement;
+import dev.tilesmith.ir.TileKernel;
+import dev.tilesmith.ir.TileType;
+import dev.tilesmith.ir.Value;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The layouts of a kernel's values. After {@link Anchors}, each use asks for its operands in the
+ * layouts that it needs. An anchored value is converted to those; a free one is computed afresh in
+ * each, so a load lands directly where its consumer wants it.
+ */
+public final class Layouts {
+  private final Anchors anchors;
+  private final Layout scalar;
+  private final Map<Value, Set<Layout>> wanted = new HashMap<>();
+
+  /** An operand, and the layout in which its user takes it. */
+  public record Use(Value value, Layout layout) {}
+
+  public Layouts(TileKernel kernel) {
+    anchors = new Anchors(kernel);
+    scalar = Blocked.consecutive(1, 1, kernel.warps());
+    for (Statement statement : Statement.flatten(kernel.body()).reversed()) {
+      if (statement instanceof Statement.Define define) {
+        computed(define.result()).forEach(layout -> uses(define, layout).forEach(this::want));
+      } else {
+        uses(statement).forEach(this::want);
+      }
+    }
+  }
+
+  /** The layout of every scalar: each thread has a copy. */
+  public Layout scalar() {
+    return scalar;
+  }
+
+  /** The layouts in which a value's operation runs. */
+  public List<Layout> computed(Value value) {
+    return anchors
+        .home(value)
+        .map(List::of)
+        .orElseGet(() -> List.copyOf(wanted.getOrDefault(value, Set.of())));
+  }
+
+  /** The further layouts to which it is converted. */
+  public List<Layout> converted(Value value) {
+    List<Layout> computed = computed(value);
+    return wanted.getOrDefault(value, Set.of()).stream()
+        .filter(layout -> !computed.contains(layout))
+        .toList();
+  }
+
+  /** The operands that an operation needs to give its result in a layout, in their own order. */
+  public List<Use> uses(Statement.Define define, Layout layout) {
+    TileType type = define.result().type();
+    Optional<View> view = View.of(define.operation(), type);
+    if (view.isPresent()) {
+      return List.of(new Use(view.get().source(), view.get().sourceLayout(layout)));
+    }
+    return switch (define.operation()) {
+      case Operation.Reduce reduce ->
+          List.of(new Use(reduce.source(), anchors.preferred(reduce.source())));
+      case Operation.Mma(Value a, Value b, Value accumulator, List<Integer> _) ->
+          List.of(
+              new Use(a, Fragments.operandA(a.type(), type, layout)),
+              new Use(b, Fragments.operandB(b.type(), type, layout)),
+              new Use(accumulator, layout));
+      default -> define.operands().stream().map(value -> use(value, layout)).toList();
+    };
+  }
+
+  /** The operands that any other statement needs, in their own order. */
+  public List<Use> uses(Statement statement) {
+    return statement.operands().stream()
+        .map(
+            value ->
+                use(
+                    value,
+                    switch (statement) {
+                      case Statement.Assign assign -> anchors.of(assign.variable());
+                      case Statement.Store _ -> anchors.forStore(value);
+                      case Statement.Scan scan ->
+                          computed(
+                                  (scan.elements().contains(value)
+                                          ? scan.inclusive()
+                                          : scan.total())
+                                      .getFirst())
+                              .getFirst();
+                      default -> anchors.preferred(value);
+                    }))
+        .toList();
+  }
+
+  /** A note for {@link Printer}: where a tile is computed, and what it is converted to. */
+  public String describe(Value value) {
+    if (value.type().size() == 1) {
+      return "";
+    }
+    return Stream.concat(
+            computed(value).stream().map(layout -> "  in " + layout.describe(value.type())),
+            converted(value).stream()
+                .map(layout -> "  converted to " + layout.describe(value.type())))
+        .collect(Collectors.joining());
+  }
+
+  private Use use(Value value, Layout layout) {
+    return new Use(value, value.type().size() == 1 ? scalar : layout);
+  }
+
+  private void want(Use use) {
+    wanted.computeIfAbsent(use.value, _ -> new LinkedHashSet<>()).add(use.layout);
+  }
+}

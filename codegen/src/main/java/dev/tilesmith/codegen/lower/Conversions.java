@@ -1,0 +1,107 @@
+package dev.tilesmith.codegen.lower;
+
+import dev.tilesmith.codegen.layout.Layout;
+import dev.tilesmith.codegen.thread.Instruction;
+import dev.tilesmith.codegen.thread.Kind;
+import dev.tilesmith.codegen.thread.Operand;
+import dev.tilesmith.codegen.thread.SharedAccess;
+import dev.tilesmith.ir.DType;
+import dev.tilesmith.ir.Primitive;
+import dev.tilesmith.ir.TileType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * Moves a tile into another layout by the cheapest means: selects, {@code movmatrix}, shared
+ * memory.
+ */
+final class Conversions {
+  private final Emitter emit;
+  private final Elements elements;
+  private final SharedMemory shared;
+
+  Conversions(Emitter emit, SharedMemory shared) {
+    this.emit = emit;
+    this.elements = new Elements(emit);
+    this.shared = shared;
+  }
+
+  Held<Operand> convert(Held<Operand> tile, DType type, Layout wanted) {
+    return start(tile, type, wanted).get();
+  }
+
+  /** Converts several tiles behind one barrier. */
+  List<Held<Operand>> convertAll(List<Held<Operand>> tiles, DType type, Layout wanted) {
+    List<Supplier<Held<Operand>>> started =
+        tiles.stream().map(tile -> start(tile, type, wanted)).toList();
+    return started.stream().map(Supplier::get).toList();
+  }
+
+  /** Emits all up to the read from shared memory, and returns the rest. */
+  private Supplier<Held<Operand>> start(Held<Operand> tile, DType type, Layout wanted) {
+    Held<Operand> narrowed = dropCopies(tile, wanted);
+    if (narrowed.layout().equals(wanted)) {
+      return () -> narrowed;
+    }
+    if (type == DType.BOOL) {
+      Held<Operand> numbers = tile.map(truth -> emit.select(truth, Operand.of(1), Operand.of(0)));
+      return () ->
+          convert(numbers, DType.I32, wanted)
+              .map(number -> emit.apply(Primitive.EQ, number, Operand.of(1)));
+    }
+    if (type.bytes() == 2 && isTransposed(narrowed.layout(), wanted)) {
+      return () -> transposeMatrices(narrowed, type, wanted);
+    }
+    SharedMemory.Place scratch =
+        new SharedMemory.Place(
+            shared.allocate("exchange", new TileType(type, List.of(wanted.size())), 1),
+            Operand.of(0));
+    shared.write(scratch, narrowed, SharedAccess.Mode.WRITE);
+    return () -> shared.read(scratch, wanted);
+  }
+
+  /** Where threads hold copies of what they should share out, each just picks its own registers. */
+  private Held<Operand> dropCopies(Held<Operand> tile, Layout wanted) {
+    for (int i = 0; i < wanted.threadBits().size(); i++) {
+      int bit = wanted.threadBits().get(i);
+      if (tile.layout().threadBits().get(i) == 0 && (bit & tile.layout().registerMask()) != 0) {
+        List<Integer> threadBits = new ArrayList<>(tile.layout().threadBits());
+        threadBits.set(i, bit);
+        Operand low = emit.threadLacks(1 << i);
+        Layout next = new Layout(wanted.size(), threadBits);
+        return dropCopies(
+            Held.of(next, index -> emit.select(low, tile.at(index), tile.at(index | bit))), wanted);
+      }
+    }
+    return tile;
+  }
+
+  /** Whether the two differ by a transpose of each 8 x 8 matrix of a fragment. */
+  private static boolean isTransposed(Layout from, Layout to) {
+    List<Integer> a = from.lanes();
+    List<Integer> b = to.lanes();
+    return from.warps().equals(to.warps())
+        && a.subList(0, 2).equals(b.subList(3, 5))
+        && b.subList(0, 2).equals(a.subList(3, 5))
+        && (b.get(2) & from.registerMask()) != 0
+        && (a.get(2) & to.registerMask()) != 0;
+  }
+
+  private Held<Operand> transposeMatrices(Held<Operand> tile, DType type, Layout wanted) {
+    int oldPair = wanted.lanes().get(2);
+    int newPair = tile.layout().lanes().get(2);
+    return Held.of(
+        wanted,
+        index -> {
+          int first = index & ~newPair;
+          Operand word = elements.pair(tile.at(first), tile.at(first | oldPair));
+          Operand moved =
+              emit.once(
+                  List.of("movmatrix", word),
+                  Kind.I32,
+                  result -> new Instruction.TransposeMatrix(result, word));
+          return elements.unpack(type, List.of(moved), index == first ? 0 : 1);
+        });
+  }
+}

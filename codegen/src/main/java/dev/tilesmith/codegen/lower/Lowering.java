@@ -1,0 +1,270 @@
+package dev.tilesmith.codegen.lower;
+
+import dev.tilesmith.codegen.Target;
+import dev.tilesmith.codegen.layout.Bits;
+import dev.tilesmith.codegen.layout.Layout;
+import dev.tilesmith.codegen.layout.Layouts;
+import dev.tilesmith.codegen.layout.Layouts.Use;
+import dev.tilesmith.codegen.layout.View;
+import dev.tilesmith.codegen.lower.SharedMemory.Place;
+import dev.tilesmith.codegen.shared.Placement;
+import dev.tilesmith.codegen.shared.Swizzle;
+import dev.tilesmith.codegen.thread.Instruction;
+import dev.tilesmith.codegen.thread.Kind;
+import dev.tilesmith.codegen.thread.Opcode;
+import dev.tilesmith.codegen.thread.Operand;
+import dev.tilesmith.codegen.thread.Operand.Register;
+import dev.tilesmith.codegen.thread.SharedAccess;
+import dev.tilesmith.ir.Buffer;
+import dev.tilesmith.ir.Location;
+import dev.tilesmith.ir.Operation;
+import dev.tilesmith.ir.Primitive;
+import dev.tilesmith.ir.Statement;
+import dev.tilesmith.ir.TileType;
+import dev.tilesmith.ir.Value;
+import dev.tilesmith.ir.Variable;
+import dev.tilesmith.ir.Window;
+import dev.tilesmith.plan.Addressing;
+import dev.tilesmith.plan.Argument;
+import dev.tilesmith.plan.Expr;
+import dev.tilesmith.plan.Launch;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Walks a kernel's statements and hands each to the part that lowers it. */
+public final class Lowering {
+  private final Layouts layouts;
+  private final Emitter emit = new Emitter();
+  private final Elements elements = new Elements(emit);
+  private final GlobalMemory global;
+  private final SharedMemory shared;
+  private final Conversions conversions;
+  private final Staging staging;
+  private final Map<Use, Held<Operand>> values = new HashMap<>();
+  private final Map<Variable, Held<Register>> variables = new HashMap<>();
+  private final Map<Buffer, Place> buffers = new HashMap<>();
+  private final List<Instruction> body;
+
+  /** Lowers a kernel with the given swizzles, or with none. The result has no barriers yet. */
+  public Lowering(
+      Launch launch,
+      Map<String, Addressing> addressing,
+      Target target,
+      Layouts layouts,
+      List<Swizzle> swizzles) {
+    this.layouts = layouts;
+    global = new GlobalMemory(emit, launch, addressing);
+    shared = new SharedMemory(emit, target, swizzles);
+    conversions = new Conversions(emit, shared);
+    staging = new Staging(emit, global, shared, launch.kernel().warps());
+    body = block(launch.kernel().body());
+  }
+
+  public List<Instruction> body() {
+    return body;
+  }
+
+  public int registerCount() {
+    return emit.registerCount();
+  }
+
+  public List<Placement.Request> regions() {
+    return shared.requests();
+  }
+
+  /** The swizzles that suit the accesses that this lowering made. */
+  public List<Swizzle> bestSwizzles() {
+    return shared.bestSwizzles();
+  }
+
+  private List<Instruction> block(List<Statement> statements) {
+    return emit.block(() -> statements.forEach(this::lower));
+  }
+
+  private void lower(Statement statement) {
+    emit.add(new Instruction.Source(statement.at()));
+    switch (statement) {
+      case Statement.Define define -> {
+        for (Layout layout : layouts.computed(define.result())) {
+          bind(define.result(), compute(define, layout, held(layouts.uses(define, layout))));
+        }
+      }
+      case Statement.Assign assign -> {
+        Held<Operand> tile = stored(assign);
+        Held<Register> variable =
+            variables.computeIfAbsent(
+                assign.variable(), _ -> tile.map(item -> emit.register(item.kind())));
+        for (int i = 0; i < tile.items().size(); i++) {
+          emit.add(new Instruction.Move(variable.items().get(i), tile.items().get(i)));
+        }
+      }
+      case Statement.Store store ->
+          global.access(store.target(), this::scalar).store(stored(store));
+      case Statement.Allocate(Buffer buffer, Location _) ->
+          buffers.put(
+              buffer, new Place(shared.allocate(buffer.name(), buffer.type(), 1), Operand.of(0)));
+      case Statement.Write write ->
+          shared.write(place(write.target()), stored(write), SharedAccess.Mode.WRITE);
+      case Statement.Stage stage ->
+          buffers.put(stage.buffer(), staging.stageNow(stage, this::scalar));
+      case Statement.Loop loop -> loop(loop);
+      case Statement.Branch branch ->
+          emit.add(
+              new Instruction.Branch(
+                  scalar(branch.condition()), block(branch.then()), block(branch.otherwise())));
+      case Statement.Scan scan -> scan(scan);
+    }
+  }
+
+  private Held<Operand> compute(
+      Statement.Define define, Layout layout, List<Held<Operand>> operands) {
+    Optional<View> view = View.of(define.operation(), define.result().type());
+    if (view.isPresent()) {
+      return Held.of(layout, index -> operands.getFirst().at(view.get().index().applyAsInt(index)));
+    }
+    return switch (define.operation()) {
+      case Operation.Iota _ ->
+          Held.of(layout, index -> emit.plus(emit.ofThread(layout.threadBits()), index));
+      case Operation.Reduce(Value source, int axis, Primitive function) ->
+          new Reductions(emit, conversions)
+              .reduce(
+                  operands.getFirst(),
+                  source.type().element(),
+                  Bits.axis(source.type(), axis),
+                  function);
+      case Operation.Mma mma ->
+          new Products(emit).multiply(mma, operands.get(0), operands.get(1), operands.get(2));
+      case Operation.Load(Window window) ->
+          global.access(window, this::scalar).load(layout, Operand.TRUE);
+      case Operation.Read(Buffer.Part part) -> shared.read(place(part), layout);
+      case Operation.Get(Variable variable) ->
+          Objects.requireNonNull(variables.get(variable)).map(this::snapshot);
+      default ->
+          Held.of(
+              layout,
+              index -> element(define, operands.stream().map(tile -> tile.at(index)).toList()));
+    };
+  }
+
+  private Operand element(Statement.Define define, List<Operand> operands) {
+    return switch (define.operation()) {
+      case Operation.BlockIndex _ -> emit.compute(Opcode.BLOCK_INDEX, Kind.I32);
+      case Operation.Size(Expr size) -> global.size(size);
+      case Operation.Scalar(String name) -> global.argument(new Argument.Scalar(name), Kind.F32);
+      default -> elements.evaluate(define, operands);
+    };
+  }
+
+  /** A variable may change while its old value is still in use. */
+  private Operand snapshot(Register variable) {
+    Register copy = emit.register(variable.kind());
+    emit.add(new Instruction.Move(copy, variable));
+    return copy;
+  }
+
+  private void scan(Statement.Scan scan) {
+    List<Held<Operand>> operands = held(layouts.uses(scan));
+    int members = scan.elements().size();
+    List<Held<Operand>> tiles =
+        new Scanner(emit, conversions, scan, operands.subList(members, 2 * members))
+            .run(operands.subList(0, members));
+    List<Value> results =
+        Stream.of(scan.inclusive(), scan.exclusive(), scan.total()).flatMap(List::stream).toList();
+    for (int i = 0; i < results.size(); i++) {
+      bind(results.get(i), tiles.get(i));
+    }
+  }
+
+  private void loop(Statement.Loop loop) {
+    List<Statement.Stage> stages =
+        loop.body().stream()
+            .filter(Statement.Stage.class::isInstance)
+            .map(Statement.Stage.class::cast)
+            .toList();
+    if (loop.stages() == 1 || stages.isEmpty()) {
+      emit.loop(scalar(loop.count()), index -> iterate(loop, index, Map.of()));
+    } else {
+      staging.pipeline(
+          stages,
+          loop.stages(),
+          scalar(loop.count()),
+          iteration -> scalarsAt(loop, iteration),
+          (index, staged) -> iterate(loop, index, staged));
+    }
+  }
+
+  private void iterate(Statement.Loop loop, Operand index, Map<Buffer, Place> staged) {
+    bind(loop.index(), new Held<>(layouts.scalar(), List.of(index)));
+    buffers.putAll(staged);
+    loop.body().stream()
+        .filter(
+            statement ->
+                !(statement instanceof Statement.Stage stage && staged.containsKey(stage.buffer())))
+        .forEach(this::lower);
+  }
+
+  /** Computes the scalars of a loop's body anew, as they will be in another iteration. */
+  private Function<Value, Operand> scalarsAt(Statement.Loop loop, Operand iteration) {
+    return value ->
+        value.equals(loop.index())
+            ? iteration
+            : loop.body().stream()
+                .flatMap(
+                    statement ->
+                        statement instanceof Statement.Define d && d.result().equals(value)
+                            ? Stream.of(d)
+                            : Stream.empty())
+                .findFirst()
+                .map(
+                    define -> {
+                      List<Operand> operands =
+                          define.operands().stream().map(scalarsAt(loop, iteration)).toList();
+                      return View.of(define.operation(), value.type()).isPresent()
+                          ? operands.getFirst()
+                          : element(define, operands);
+                    })
+                .orElseGet(() -> scalar(value));
+  }
+
+  private Place place(Buffer.Part part) {
+    Place whole = Objects.requireNonNull(buffers.get(part.buffer()));
+    TileType type = part.buffer().type();
+    List<SharedMemory.Choice> choices =
+        IntStream.range(0, type.rank())
+            .mapToObj(
+                axis ->
+                    new SharedMemory.Choice(
+                        scalar(part.blocks().get(axis)),
+                        Bits.axis(type, axis) & -(part.sizes().get(axis) * type.stride(axis))))
+            .toList();
+    return new Place(whole.storage(), whole.slot(), choices);
+  }
+
+  private void bind(Value value, Held<Operand> tile) {
+    values.put(new Use(value, tile.layout()), tile);
+    for (Layout layout : layouts.converted(value)) {
+      values.put(new Use(value, layout), conversions.convert(tile, value.type().element(), layout));
+    }
+  }
+
+  /** The tile that a statement puts somewhere: its last operand. */
+  private Held<Operand> stored(Statement statement) {
+    return held(layouts.uses(statement)).getLast();
+  }
+
+  private Operand scalar(Value value) {
+    return held(List.of(new Use(value, layouts.scalar()))).getFirst().at(0);
+  }
+
+  private List<Held<Operand>> held(List<Use> uses) {
+    return uses.stream()
+        .map(use -> Objects.requireNonNull(values.get(use), use::toString))
+        .toList();
+  }
+}

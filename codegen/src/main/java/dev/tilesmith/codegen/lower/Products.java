@@ -1,0 +1,108 @@
+package dev.tilesmith.codegen.lower;
+
+import dev.tilesmith.codegen.layout.Bits;
+import dev.tilesmith.codegen.layout.Fragments;
+import dev.tilesmith.codegen.thread.Instruction;
+import dev.tilesmith.codegen.thread.Kind;
+import dev.tilesmith.codegen.thread.Operand;
+import dev.tilesmith.codegen.thread.Operand.Register;
+import dev.tilesmith.ir.DType;
+import dev.tilesmith.ir.Operation;
+import dev.tilesmith.ir.Primitive;
+import dev.tilesmith.ir.TileType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** Lowers matrix products to {@code mma.m16n8k16}. */
+final class Products {
+  private static final int K = 16;
+
+  /** An F32 value is the sum of this many BF16 terms. */
+  private static final int TERMS = 3;
+
+  private final Emitter emit;
+  private final Elements elements;
+
+  Products(Emitter emit) {
+    this.emit = emit;
+    this.elements = new Elements(emit);
+  }
+
+  Held<Operand> multiply(
+      Operation.Mma mma, Held<Operand> a, Held<Operand> b, Held<Operand> accumulator) {
+    DType type = mma.a().type().element();
+    if (type != DType.F32) {
+      return accumulate(mma, type, a, b, accumulator);
+    }
+    // Tensor cores truncate as they add. So the terms go smallest first, apart from the
+    // accumulator.
+    List<Held<Operand>> left = terms(a);
+    List<Held<Operand>> right = terms(b);
+    Held<Operand> sum = accumulator.map(_ -> Operand.of(0f));
+    for (int order = TERMS - 1; order >= 0; order--) {
+      for (int i = 0; i <= order; i++) {
+        sum = accumulate(mma, DType.BF16, left.get(i), right.get(order - i), sum);
+      }
+    }
+    Held<Operand> product = sum;
+    return Held.of(product.layout(), index -> emit.plus(accumulator.at(index), product.at(index)));
+  }
+
+  private List<Held<Operand>> terms(Held<Operand> tile) {
+    List<Held<Operand>> terms = new ArrayList<>();
+    Held<Operand> rest = tile;
+    while (terms.size() < TERMS) {
+      Held<Operand> whole = rest;
+      Held<Operand> term = whole.map(element -> elements.cast(element, DType.F32, DType.BF16));
+      terms.add(term);
+      rest =
+          Held.of(
+              tile.layout(),
+              index ->
+                  emit.apply(
+                      Primitive.SUB,
+                      whole.at(index),
+                      elements.cast(term.at(index), DType.BF16, DType.F32)));
+    }
+    return terms;
+  }
+
+  private Held<Operand> accumulate(
+      Operation.Mma mma, DType type, Held<Operand> a, Held<Operand> b, Held<Operand> start) {
+    TileType result = mma.accumulator().type();
+    int n = Fragments.columns(result);
+    int depth = Fragments.columns(mma.a().type());
+    List<Integer> corners = List.of(0, 1, 8 * n, 8 * n + 1);
+    Map<Integer, Operand> sums = new HashMap<>();
+    // K is outermost, so that neighbouring instructions do not wait for each other.
+    for (int k = 0; k < depth; k += K) {
+      for (int tile : Bits.values(start.layout().registerMask() & ~Bits.union(corners))) {
+        int row = Fragments.rowOfA(mma.a().type(), result, tile) + k;
+        int column = Fragments.columnOfB(mma.b().type(), result, tile) + k * n;
+        List<Register> d = emit.registers(Kind.F32, corners.size());
+        emit.add(
+            new Instruction.Mma(
+                d,
+                pairs(a, 1, row, row + 8 * depth, row + 8, row + 8 * depth + 8),
+                pairs(b, n, column, column + 8 * n),
+                corners.stream()
+                    .map(corner -> sums.getOrDefault(tile + corner, start.at(tile + corner)))
+                    .toList(),
+                type));
+        for (int i = 0; i < corners.size(); i++) {
+          sums.put(tile + corners.get(i), d.get(i));
+        }
+      }
+    }
+    return Held.of(start.layout(), sums);
+  }
+
+  private List<Operand> pairs(Held<Operand> tile, int step, int... firsts) {
+    return IntStream.of(firsts)
+        .mapToObj(first -> elements.pair(tile.at(first), tile.at(first + step)))
+        .toList();
+  }
+}

@@ -1,0 +1,124 @@
+package dev.tilesmith.codegen.lower;
+
+import dev.tilesmith.codegen.layout.Blocked;
+import dev.tilesmith.codegen.layout.Layout;
+import dev.tilesmith.codegen.lower.SharedMemory.Place;
+import dev.tilesmith.codegen.thread.Instruction;
+import dev.tilesmith.codegen.thread.Operand;
+import dev.tilesmith.codegen.thread.SharedAccess.Mode;
+import dev.tilesmith.ir.Buffer;
+import dev.tilesmith.ir.Primitive;
+import dev.tilesmith.ir.Statement;
+import dev.tilesmith.ir.Value;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/** Copies windows into shared memory, at once or ahead of the iteration that needs them. */
+final class Staging {
+  private static final int SMALLEST_ASYNC_BYTES = 4;
+
+  private final Emitter emit;
+  private final GlobalMemory global;
+  private final SharedMemory shared;
+  private final int warps;
+
+  Staging(Emitter emit, GlobalMemory global, SharedMemory shared, int warps) {
+    this.emit = emit;
+    this.global = global;
+    this.shared = shared;
+    this.warps = warps;
+  }
+
+  Place stageNow(Statement.Stage stage, Function<Value, Operand> scalars) {
+    Place place =
+        new Place(shared.allocate(stage.buffer().name(), stage.buffer().type(), 1), Operand.of(0));
+    start(global.access(stage.source(), scalars), place, Operand.TRUE, Mode.WRITE).run();
+    emit.add(new Instruction.CommitCopies());
+    emit.add(new Instruction.WaitCopies(0));
+    return place;
+  }
+
+  /**
+   * Keeps {@code depth - 1} iterations in flight, in a ring of slots. One barrier does two jobs: it
+   * publishes the slot that has arrived, and frees the one that the last iteration read.
+   *
+   * @param scalarsAt the scalars of the loop's body, as they will be in some iteration
+   * @param body lowers an iteration, given where its staged buffers are
+   */
+  void pipeline(
+      List<Statement.Stage> stages,
+      int depth,
+      Operand count,
+      Function<Operand, Function<Value, Operand>> scalarsAt,
+      BiConsumer<Operand, Map<Buffer, Place>> body) {
+    List<SharedMemory.Storage> rings =
+        stages.stream()
+            .map(s -> shared.allocate(s.buffer().name(), s.buffer().type(), depth))
+            .toList();
+    BiFunction<Operand, Mode, List<Runnable>> fetch =
+        (iteration, mode) -> {
+          Function<Value, Operand> scalars = scalarsAt.apply(iteration);
+          Operand exists = emit.apply(Primitive.LT, iteration, count);
+          List<Runnable> finishes = new ArrayList<>();
+          for (int i = 0; i < stages.size(); i++) {
+            emit.add(new Instruction.Source(stages.get(i).at()));
+            finishes.add(
+                start(
+                    global.access(stages.get(i).source(), scalars),
+                    new Place(rings.get(i), slot(iteration, depth)),
+                    exists,
+                    mode));
+          }
+          emit.add(new Instruction.CommitCopies());
+          return finishes;
+        };
+
+    IntStream.range(0, depth - 1)
+        .mapToObj(i -> fetch.apply(Operand.of(i), Mode.WRITE))
+        .toList()
+        .forEach(finishes -> finishes.forEach(Runnable::run));
+    emit.loop(
+        count,
+        iteration -> {
+          await(depth - 2);
+          List<Runnable> finishes = fetch.apply(emit.plus(iteration, depth - 1), Mode.PREFETCH);
+          Map<Buffer, Place> staged = new HashMap<>();
+          for (int i = 0; i < stages.size(); i++) {
+            staged.put(stages.get(i).buffer(), new Place(rings.get(i), slot(iteration, depth)));
+          }
+          body.accept(iteration, staged);
+          finishes.forEach(Runnable::run);
+        });
+    await(0);
+  }
+
+  private void await(int pending) {
+    emit.add(new Instruction.WaitCopies(pending));
+    emit.add(new Instruction.Barrier(true));
+  }
+
+  private Operand slot(Operand iteration, int depth) {
+    return emit.apply(Primitive.REM, iteration, Operand.of(depth));
+  }
+
+  /**
+   * Starts a copy, and returns what finishes it. Rows too ragged for {@code cp.async} wait in
+   * registers until then.
+   */
+  private Runnable start(GlobalMemory.Access source, Place target, Operand exists, Mode mode) {
+    int vector = source.widest();
+    Layout layout = Blocked.consecutive(target.storage().type().size(), vector, warps);
+    if (vector * target.storage().elementBytes() >= SMALLEST_ASYNC_BYTES) {
+      shared.copyAsync(target, layout, vector, source.pieces(layout, vector, exists), mode);
+      return () -> {};
+    }
+    Held<Operand> tile = source.load(layout, emit.and(exists, emit.threadLacks(layout.copyMask())));
+    return () -> shared.write(target, tile, mode);
+  }
+}
