@@ -28,16 +28,18 @@ public final class Fragments {
 
   public static Layout operandA(TileType a, TileType result, Layout accumulator) {
     return Layout.of(
-        a.size(),
-        lanes(1, columns(a)),
-        accumulator.map(a.size(), i -> rowOfA(a, result, i)).warps());
+            a.size(),
+            lanes(1, columns(a)),
+            accumulator.map(a.size(), i -> rowOfA(a, result, i)).warps())
+        .withAdjacent(8 * columns(a), 8);
   }
 
   public static Layout operandB(TileType b, TileType result, Layout accumulator) {
     return Layout.of(
-        b.size(),
-        lanes(columns(b), 1),
-        accumulator.map(b.size(), i -> columnOfB(b, result, i)).warps());
+            b.size(),
+            lanes(columns(b), 1),
+            accumulator.map(b.size(), i -> columnOfB(b, result, i)).warps())
+        .withAdjacent(8 * columns(b));
   }
 
   /** The first element of the row of A that an element of the result needs. */

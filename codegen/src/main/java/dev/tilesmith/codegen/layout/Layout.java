@@ -25,16 +25,31 @@ import java.util.stream.Stream;
  *
  * @param size the number of elements
  * @param threadBits five for the lane, then one for each bit of the warp's number
+ * @param adjacent register bits along which the tile's user needs consecutive hardware registers,
+ *     fastest first. Loading in that order spares a move for each.
  */
-public record Layout(int size, List<Integer> threadBits) {
+public record Layout(int size, List<Integer> threadBits, List<Integer> adjacent) {
   public static final int LANE_BITS = 5;
 
   public Layout {
     threadBits = List.copyOf(threadBits);
   }
 
+  public Layout(int size, List<Integer> threadBits) {
+    this(size, threadBits, List.of());
+  }
+
   public static Layout of(int size, List<Integer> lanes, List<Integer> warps) {
     return new Layout(size, Stream.concat(lanes.stream(), warps.stream()).toList());
+  }
+
+  Layout withAdjacent(Integer... bits) {
+    return new Layout(size, threadBits, List.of(bits));
+  }
+
+  /** Whether each thread holds the same elements in both. */
+  public boolean matches(Layout other) {
+    return threadBits.equals(other.threadBits);
   }
 
   public List<Integer> lanes() {
@@ -69,7 +84,10 @@ public record Layout(int size, List<Integer> threadBits) {
 
   /** The layout of a tile whose indices follow from this one's by moving or dropping bits. */
   public Layout map(int newSize, IntUnaryOperator index) {
-    return new Layout(newSize, threadBits.stream().map(index::applyAsInt).toList());
+    return new Layout(
+        newSize,
+        threadBits.stream().map(index::applyAsInt).toList(),
+        adjacent.stream().map(index::applyAsInt).filter(bit -> bit != 0).toList());
   }
 
   /** The layout that is left when some bits of the index are cut out. */

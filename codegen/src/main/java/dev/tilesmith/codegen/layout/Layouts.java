@@ -109,6 +109,7 @@ public final class Layouts {
     return Stream.concat(
             computed(value).stream().map(layout -> "  in " + layout.describe(value.type())),
             converted(value).stream()
+                .filter(layout -> computed(value).stream().noneMatch(layout::matches))
                 .map(layout -> "  converted to " + layout.describe(value.type())))
         .collect(Collectors.joining());
   }

@@ -41,8 +41,8 @@ final class Conversions {
   /** Emits all up to the read from shared memory, and returns the rest. */
   private Supplier<Held<Operand>> start(Held<Operand> tile, DType type, Layout wanted) {
     Held<Operand> narrowed = dropCopies(tile, wanted);
-    if (narrowed.layout().equals(wanted)) {
-      return () -> narrowed;
+    if (narrowed.layout().matches(wanted)) {
+      return () -> new Held<>(wanted, narrowed.items());
     }
     if (type == DType.BOOL) {
       Held<Operand> numbers = tile.map(truth -> emit.select(truth, Operand.of(1), Operand.of(0)));

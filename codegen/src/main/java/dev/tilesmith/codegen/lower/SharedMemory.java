@@ -17,7 +17,6 @@ import dev.tilesmith.codegen.thread.SharedAccess.Mode;
 import dev.tilesmith.ir.TileType;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,7 +34,7 @@ final class SharedMemory {
   private final List<Storage> storages = new ArrayList<>();
 
   /** Room for one or more slots, each of which holds a tile. */
-  record Storage(int region, TileType type, Swizzle swizzle, Set<Transfer> transfers) {
+  record Storage(int region, TileType type, Swizzle swizzle, List<Transfer> transfers) {
     int elementBytes() {
       return type.element().bytes();
     }
@@ -79,7 +78,7 @@ final class SharedMemory {
             region,
             type,
             swizzles.isEmpty() ? Swizzle.none(bytes) : swizzles.get(region),
-            new HashSet<>()));
+            new ArrayList<>()));
     requests.add(new Placement.Request(name, slots * bytes, emit.loopDepth()));
     return storages.getLast();
   }
@@ -90,7 +89,7 @@ final class SharedMemory {
 
   List<Swizzle> bestSwizzles() {
     return storages.stream()
-        .map(s -> Swizzle.choose(s.slotBytes(), s.elementBytes(), s.transfers))
+        .map(s -> Swizzle.choose(s.slotBytes(), s.elementBytes(), Set.copyOf(s.transfers)))
         .toList();
   }
 
@@ -165,14 +164,13 @@ final class SharedMemory {
       this.layout = layout;
       tileBits = place.tileBits();
       Storage storage = place.storage;
-      List<Integer> owners =
-          layout.map(storage.type.size(), index -> Integer.expand(index, tileBits)).threadBits();
+      Layout owners = layout.map(storage.type.size(), index -> Integer.expand(index, tileBits));
       int registers = Integer.expand(layout.registerMask(), tileBits);
       transfer =
           matrices
               ? Transfer.choose(owners, registers, storage.elementBytes())
               : Transfer.vectors(owners, registers, storage.elementBytes(), widest);
-      summary = new SharedAccess(storage.region, mode, owners);
+      summary = new SharedAccess(storage.region, mode, owners.threadBits());
       storage.transfers.add(transfer);
     }
 

@@ -31,51 +31,55 @@ public record Transfer(
   /**
    * Picks the widest transfer.
    *
-   * @param threadBits the layout's, as bits of the buffer's index
-   * @param registers likewise
+   * @param layout the tile's, in terms of the buffer's index
+   * @param registers its register bits, likewise
    */
-  public static Transfer choose(List<Integer> threadBits, int registers, int elementBytes) {
-    List<Integer> lanes = threadBits.subList(0, Layout.LANE_BITS);
+  public static Transfer choose(Layout layout, int registers, int elementBytes) {
+    List<Integer> lanes = layout.lanes();
     // A fragment's pair lies just below its first lane bit.
     int pair = (lanes.getFirst() >> 1) & registers;
     if (elementBytes == 2 && pair != 0) {
       if (pair == 1 && lanes.get(1) == 4) {
-        return matrices(Form.MATRIX, pair, lanes.subList(2, 5), threadBits, registers);
+        return matrices(Form.MATRIX, pair, lanes.subList(2, 5), layout, registers);
       }
       if (lanes.subList(2, 5).equals(List.of(1, 2, 4))) {
         return matrices(
             Form.TRANSPOSED_MATRIX,
             pair,
             List.of(pair, lanes.get(0), lanes.get(1)),
-            threadBits,
+            layout,
             registers);
       }
     }
-    return vectors(threadBits, registers, elementBytes, Integer.MAX_VALUE);
+    return vectors(layout, registers, elementBytes, Integer.MAX_VALUE);
   }
 
   /** By vectors of at most {@code most} elements. */
-  public static Transfer vectors(
-      List<Integer> threadBits, int registers, int elementBytes, int most) {
+  public static Transfer vectors(Layout layout, int registers, int elementBytes, int most) {
     int vector =
         Math.min(
             Integer.lowestOneBit(~registers), Math.min(most, Addressing.MAX_BYTES / elementBytes));
     return new Transfer(
         Form.VECTOR,
         Bits.of(vector - 1),
-        threadBits,
+        layout.threadBits(),
         vector * elementBytes,
         count(registers) / vector);
   }
 
   /** Lanes 8j to 8j + 7 supply the rows of matrix j. */
   private static Transfer matrices(
-      Form form, int pair, List<Integer> rows, List<Integer> threadBits, int registers) {
-    List<Integer> matrices = Bits.of(Bits.lowest(registers & ~pair, MATRIX_BITS));
+      Form form, int pair, List<Integer> rows, Layout layout, int registers) {
+    List<Integer> matrices =
+        Stream.concat(layout.adjacent().stream(), Bits.of(registers).stream())
+            .filter(bit -> bit != pair)
+            .distinct()
+            .limit(MATRIX_BITS)
+            .toList();
     List<Integer> address = new ArrayList<>(rows);
     address.addAll(matrices);
     address.addAll(Collections.nCopies(MATRIX_BITS - matrices.size(), 0));
-    address.addAll(threadBits.subList(Layout.LANE_BITS, threadBits.size()));
+    address.addAll(layout.warps());
     List<Integer> moved = Stream.concat(Stream.of(pair), matrices.stream()).toList();
     return new Transfer(
         form, moved, address, Addressing.MAX_BYTES, count(registers) >> moved.size());
