@@ -1,0 +1,63 @@
+package dev.tilesmith.runtime.host;
+
+import dev.tilesmith.ir.DType;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+
+/** A tensor in native memory that any thread may use. */
+public final class HostTensor {
+  private final DType type;
+  private final MemorySegment memory;
+  private final long[] shape;
+  private final long[] strides;
+
+  /**
+   * Views memory as a tensor.
+   *
+   * @param offset the bytes before the first element
+   * @param strides in elements, none negative
+   */
+  public HostTensor(DType type, MemorySegment memory, long offset, long[] shape, long[] strides) {
+    this.type = type;
+    this.memory = memory.asSlice(offset);
+    this.shape = shape.clone();
+    this.strides = strides.clone();
+  }
+
+  /** Views memory as a row-major tensor without gaps. */
+  public static HostTensor dense(DType type, MemorySegment memory, long... shape) {
+    long[] strides = new long[shape.length];
+    long stride = 1;
+    for (int axis = shape.length - 1; axis >= 0; axis--) {
+      strides[axis] = stride;
+      stride *= shape[axis];
+    }
+    return new HostTensor(type, memory, 0, shape, strides);
+  }
+
+  public DType type() {
+    return type;
+  }
+
+  /** The memory from the first element on. */
+  public MemorySegment memory() {
+    return memory;
+  }
+
+  public int rank() {
+    return shape.length;
+  }
+
+  public long size(int axis) {
+    return shape[axis];
+  }
+
+  public long stride(int axis) {
+    return strides[axis];
+  }
+
+  @Override
+  public String toString() {
+    return type + Arrays.toString(shape) + " with strides " + Arrays.toString(strides);
+  }
+}
