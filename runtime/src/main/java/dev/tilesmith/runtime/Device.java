@@ -1,16 +1,25 @@
 package dev.tilesmith.runtime;
 
+import dev.tilesmith.autotune.SweepOptions;
+import dev.tilesmith.autotune.TuningCache;
+import dev.tilesmith.codegen.Target;
+import dev.tilesmith.dsl.Program;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.runtime.Stream.Ownership;
+import dev.tilesmith.runtime.cuda.CubinCache;
 import dev.tilesmith.runtime.cuda.Driver;
 import dev.tilesmith.runtime.cuda.Gpu;
 import dev.tilesmith.runtime.cuda.GpuInfo;
 import dev.tilesmith.runtime.memory.Backend;
 import dev.tilesmith.runtime.memory.HostBackend;
+import java.nio.file.Path;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 
 /**
  * A place where tensors live and programs run. Any number of threads may share one. Closing it
@@ -37,14 +46,22 @@ public final class Device implements AutoCloseable {
   private final Backend backend;
   private final MemoryPool pool;
   private final Stream defaultStream;
+  private final Counters counters = new Counters();
+  private final Engine engine;
+  private final Engine.Kernels kernels;
+  private final Tuning tuning;
+  private final Map<Program, ProgramRunner> runners = new WeakHashMap<>();
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  Device(Kind kind, String name, Backend backend) {
+  Device(Kind kind, String name, Backend backend, Function<Counters, Engine> engines, Path cache) {
     this.kind = kind;
     this.name = name;
     this.backend = backend;
     pool = new MemoryPool(backend);
     defaultStream = new Stream(this, backend, 0, Ownership.DEFAULT);
+    engine = engines.apply(counters);
+    kernels = engine.newKernels();
+    tuning = new Tuning(engine, cache, counters);
   }
 
   /** The first GPU if there is one, else the CPU. A driver or GPU that fails is an error. */
@@ -57,17 +74,38 @@ public final class Device implements AutoCloseable {
     return Driver.deviceCount();
   }
 
+  /** A GPU, with the caches in their usual folder. */
   public static Device cuda(int ordinal) {
+    return cuda(ordinal, TuningCache.defaultFolder());
+  }
+
+  /** A GPU that keeps its tuning winners and cubins in {@code cache}. */
+  public static Device cuda(int ordinal, Path cache) {
+    TuningPolicy policy = TuningPolicy.parse(System.getenv("TILESMITH_TUNE"));
     Gpu gpu = new Gpu(ordinal);
-    return new Device(Kind.CUDA, "cuda:" + ordinal + " (" + gpu.info().name() + ")", gpu);
+    String name = "cuda:" + ordinal + " (" + gpu.info().name() + ")";
+    CubinCache cubins = new CubinCache(cache, CubinCache.DEFAULT_BYTES);
+    Device device = new Device(Kind.CUDA, name, gpu, c -> new CudaEngine(gpu, cubins, c), cache);
+    device.setTuningPolicy(policy);
+    return device;
   }
 
   public static Device cpu() {
-    return new Device(Kind.CPU, "cpu", new HostBackend());
+    return host(Kind.CPU, HostEngine.interpreting());
   }
 
+  /** The simulator of an H100. */
   public static Device sim() {
-    return new Device(Kind.SIM, "sim", new HostBackend());
+    return sim(Target.SM_90);
+  }
+
+  public static Device sim(Target target) {
+    return host(Kind.SIM, HostEngine.simulating(target));
+  }
+
+  private static Device host(Kind kind, Engine engine) {
+    Path cache = TuningCache.defaultFolder();
+    return new Device(kind, kind.toString(), new HostBackend(), _ -> engine, cache);
   }
 
   public Kind kind() {
@@ -88,9 +126,7 @@ public final class Device implements AutoCloseable {
   /** A new contiguous tensor of zeros. */
   public DeviceTensor zeros(DType dtype, long... shape) {
     DeviceTensor tensor = allocate(dtype, shape);
-    if (tensor.bytes() > 0) {
-      backend.fill(tensor.openAddress(), tensor.bytes(), (byte) 0, defaultStream.handle());
-    }
+    tensor.fillSpan((byte) 0, defaultStream);
     return tensor;
   }
 
@@ -111,6 +147,45 @@ public final class Device implements AutoCloseable {
     }
     Block block = new Block(address, layout.span() * dtype.bytes(), defaultStream);
     return new DeviceTensor(new Storage(this, block, false), dtype, layout, address);
+  }
+
+  /** Starts a call. What is traced and compiled belongs to the program object, so keep that. */
+  public Call call(Program program) {
+    requireOpen();
+    synchronized (runners) {
+      ProgramRunner runner =
+          runners.computeIfAbsent(program, p -> new ProgramRunner(p.signature(), kernels, tuning));
+      return new Call(program, runner, defaultStream);
+    }
+  }
+
+  /**
+   * Times the calls that {@code work} makes on the default stream, after running it once untimed.
+   * On a GPU this is GPU time from a flushed L2 cache, without host time; elsewhere, elapsed time.
+   * The work may be run more often than {@code repeats}, and must not wait for the device.
+   */
+  public Timing time(int repeats, Runnable work) {
+    try (Engine.Timer timer = engine.newTimer(defaultStream)) {
+      work.run();
+      return timer.repeat(repeats, work);
+    }
+  }
+
+  /** Overrides {@code TILESMITH_TUNE}. Only a GPU is tuned. */
+  public void setTuningPolicy(TuningPolicy policy) {
+    tuning.setPolicy(policy);
+    synchronized (runners) {
+      runners.values().forEach(ProgramRunner::forgetChoices);
+    }
+  }
+
+  /** Sets the budget, 5 seconds at first, and the listener of the sweeps that a miss starts. */
+  public void setTuningOnMiss(SweepOptions options) {
+    tuning.setOnMiss(options);
+  }
+
+  public Statistics statistics() {
+    return counters.snapshot();
   }
 
   /** The stream of calls that name none. On a GPU it is CUDA's default stream. */
@@ -140,6 +215,11 @@ public final class Device implements AutoCloseable {
     return pool.usage();
   }
 
+  /** Lowers {@link MemoryUsage#peakBytes} to what is in use now. */
+  public void resetPeakMemory() {
+    pool.resetPeak();
+  }
+
   /** Gives the memory that is kept for reuse back to the driver or the system. */
   public void trim() {
     requireOpen();
@@ -153,6 +233,7 @@ public final class Device implements AutoCloseable {
       try {
         backend.synchronize();
       } finally {
+        kernels.close();
         backend.close();
       }
     }
@@ -167,6 +248,10 @@ public final class Device implements AutoCloseable {
     requireOpen();
     Block block = pool.take(layout.span() * dtype.bytes(), stream);
     return new DeviceTensor(new Storage(this, block, true), dtype, layout, block.address());
+  }
+
+  Engine engine() {
+    return engine;
   }
 
   Backend backend() {

@@ -162,6 +162,25 @@ public final class DeviceTensor implements AutoCloseable {
     return upload(Elements.encode(dtype, values));
   }
 
+  /**
+   * Queues a copy, on the default stream, from a tensor of the same device, type and size. Both
+   * must be contiguous, and they must not overlap. Returns this.
+   */
+  public DeviceTensor copyFrom(DeviceTensor source) {
+    boolean alike =
+        source.device() == device() && source.dtype == dtype && source.bytes() == bytes();
+    if (!alike
+        || !isContiguous()
+        || !source.isContiguous()
+        || Math.abs(source.address - address) < bytes()) {
+      throw new InputException(
+          "cannot copy %s to %s: use separate, contiguous tensors of one device, type and size"
+              .formatted(source, this));
+    }
+    copySpan(source, device().defaultStream());
+    return this;
+  }
+
   /** Copies every element to {@code target}, which holds {@link #bytes} bytes. */
   public void download(MemorySegment target) {
     requireBytes(target);
@@ -214,6 +233,28 @@ public final class DeviceTensor implements AutoCloseable {
   /** The bytes from the first element to the last, gaps included. */
   long spanBytes() {
     return layout.span() * dtype.bytes();
+  }
+
+  /** The view of everything from the first element to the last, as a vector. */
+  DeviceTensor span() {
+    return view(Layout.dense(layout.span()), 0);
+  }
+
+  /** Queues setting each byte of the {@link #span}. */
+  void fillSpan(byte value, Stream stream) {
+    storage.beforeWrite(stream);
+    if (elements() > 0) {
+      device().backend().fill(address, spanBytes(), value, stream.handle());
+    }
+  }
+
+  /** Queues copying the {@link #span} of a tensor whose span is as long. */
+  void copySpan(DeviceTensor source, Stream stream) {
+    source.storage.block().beforeRead(stream);
+    storage.beforeWrite(stream);
+    if (elements() > 0) {
+      device().backend().copy(source.address, address, spanBytes(), stream.handle());
+    }
   }
 
   boolean isSameView(DeviceTensor other) {

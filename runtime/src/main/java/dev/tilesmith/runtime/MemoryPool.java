@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 
 /**
@@ -83,7 +84,7 @@ final class MemoryPool {
   /** Hands a closed stream's blocks to the default stream. */
   synchronized void forget(Stream stream) {
     for (Shelf shelf : idle.keySet().stream().filter(key -> key.stream() == stream).toList()) {
-      idle.remove(shelf).forEach(this::shelve);
+      Objects.requireNonNull(idle.remove(shelf)).forEach(this::shelve);
     }
   }
 
@@ -100,6 +101,10 @@ final class MemoryPool {
       idle.clear();
       idleBytes = 0;
     }
+  }
+
+  synchronized void resetPeak() {
+    peakBytes = usedBytes;
   }
 
   synchronized MemoryUsage usage() {

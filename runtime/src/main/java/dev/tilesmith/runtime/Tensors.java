@@ -1,20 +1,38 @@
 package dev.tilesmith.runtime;
 
 import dev.tilesmith.plan.InputException;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Tensors by name, in order, that are closed together. */
 public final class Tensors implements AutoCloseable {
   private final Map<String, DeviceTensor> tensors = new LinkedHashMap<>();
+  private final List<DeviceTensor> owned = new ArrayList<>();
 
   /** Takes charge of closing {@code tensor}, and returns it. */
   public DeviceTensor add(String name, DeviceTensor tensor) {
+    lend(name, tensor);
+    owned.add(tensor);
+    return tensor;
+  }
+
+  /** Lists a tensor that someone else closes. */
+  void lend(String name, DeviceTensor tensor) {
     if (tensors.putIfAbsent(name, tensor) != null) {
       throw new InputException("there is already a tensor named '" + name + "'");
     }
-    return tensor;
+  }
+
+  /** Moves all of {@code other}'s tensors here. */
+  Tensors absorb(Tensors other) {
+    tensors.putAll(other.tensors);
+    owned.addAll(other.owned);
+    other.tensors.clear();
+    other.owned.clear();
+    return this;
   }
 
   public boolean has(String name) {
@@ -33,6 +51,7 @@ public final class Tensors implements AutoCloseable {
   public DeviceTensor take(String name) {
     DeviceTensor tensor = get(name);
     tensors.remove(name);
+    owned.remove(tensor);
     return tensor;
   }
 
@@ -43,7 +62,7 @@ public final class Tensors implements AutoCloseable {
 
   @Override
   public void close() {
-    tensors.values().forEach(DeviceTensor::close);
+    owned.forEach(DeviceTensor::close);
   }
 
   @Override

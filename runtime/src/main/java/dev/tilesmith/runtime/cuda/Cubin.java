@@ -8,10 +8,12 @@ import java.util.regex.Pattern;
 public final class Cubin {
   private final byte[] image;
   private final String log;
+  private final boolean fromCache;
 
-  Cubin(byte[] image, String log) {
+  Cubin(byte[] image, String log, boolean fromCache) {
     this.image = image;
     this.log = log;
+    this.fromCache = fromCache;
   }
 
   /** The ELF file. The array is shared: do not change it. */
@@ -22,6 +24,11 @@ public final class Cubin {
   /** NVRTC's warnings and the report of ptxas. */
   public String log() {
     return log;
+  }
+
+  /** Whether it was read from disk rather than compiled. */
+  public boolean isFromCache() {
+    return fromCache;
   }
 
   /** What ptxas reported for a kernel. NVRTC before 12.9 may leave the report out. */

@@ -1,6 +1,5 @@
 package dev.tilesmith.runtime.cuda;
 
-import static java.lang.System.Logger.Level.DEBUG;
 import static java.lang.System.Logger.Level.WARNING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -18,7 +17,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.zip.CRC32;
 
 /**
@@ -31,15 +29,12 @@ public final class CubinCache {
   /** The default bound: some thousands of kernels. */
   public static final long DEFAULT_BYTES = 1L << 30;
 
-  private static final System.Logger LOG = System.getLogger("dev.tilesmith.runtime");
   private static final int FORMAT = 1;
   private static final String SUFFIX = ".kernel";
   private static final int HEADER_BYTES = 2 * Integer.BYTES;
 
   private final Path folder;
   private final long limitBytes;
-  private final AtomicLong compiles = new AtomicLong();
-  private final AtomicLong hits = new AtomicLong();
   private final AtomicBoolean warned = new AtomicBoolean();
 
   private record Entry(File file, long bytes, long lastUsed) {}
@@ -55,23 +50,11 @@ public final class CubinCache {
     Path file = folder.resolve(key(source, architecture) + SUFFIX);
     Optional<Cubin> stored = read(file);
     if (stored.isPresent()) {
-      hits.incrementAndGet();
       return stored.get();
     }
     Cubin cubin = Nvrtc.compile(source, architecture);
-    compiles.incrementAndGet();
     store(file, cubin);
     return cubin;
-  }
-
-  /** How often this object ran NVRTC. */
-  public long compiles() {
-    return compiles.get();
-  }
-
-  /** How often this object found a cubin on disk. */
-  public long hits() {
-    return hits.get();
   }
 
   /** The size of all stored cubins. */
@@ -103,7 +86,6 @@ public final class CubinCache {
     }
     ByteBuffer header = ByteBuffer.wrap(bytes);
     if (bytes.length < HEADER_BYTES || header.getInt() != checksum(bytes)) {
-      LOG.log(DEBUG, "{0} is damaged and will be compiled again", file);
       return Optional.empty();
     }
     int logBytes = header.getInt();
@@ -111,7 +93,8 @@ public final class CubinCache {
     return Optional.of(
         new Cubin(
             Arrays.copyOfRange(bytes, HEADER_BYTES + logBytes, bytes.length),
-            new String(bytes, HEADER_BYTES, logBytes, UTF_8)));
+            new String(bytes, HEADER_BYTES, logBytes, UTF_8),
+            true));
   }
 
   private void store(Path file, Cubin cubin) {
@@ -125,10 +108,11 @@ public final class CubinCache {
       shrinkTo(limitBytes);
     } catch (IOException e) {
       if (!warned.getAndSet(true)) {
-        LOG.log(
-            WARNING,
-            "cannot keep compiled kernels in {0}: set TILESMITH_CACHE to a writable folder",
-            folder);
+        System.getLogger(CubinCache.class.getPackageName())
+            .log(
+                WARNING,
+                "cannot keep compiled kernels in {0}: set TILESMITH_CACHE to a writable folder",
+                folder);
       }
     }
   }

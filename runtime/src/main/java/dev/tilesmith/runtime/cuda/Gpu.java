@@ -61,8 +61,8 @@ public final class Gpu implements Backend {
     info = describe(device);
     if (info.capability() < OLDEST_CAPABILITY) {
       throw new DeviceException(
-          "%s is %s, and sm_80 or later is needed: use another GPU or the cpu back end"
-              .formatted(info.name(), info.architecture()));
+          "%s is sm_%s, and sm_80 or later is needed: use another GPU or the cpu back end"
+              .formatted(info.name(), info.capability()));
     }
     CUcontext primary = new CUcontext();
     Driver.check(JCudaDriver.cuDevicePrimaryCtxRetain(primary, device), "opening " + info.name());

@@ -12,10 +12,4 @@ public record GpuInfo(
     int multiprocessors,
     int sharedBytes,
     int l2Bytes,
-    long memoryBytes) {
-
-  /** The NVRTC architecture to compile for. Hopper's own instructions need the "a" variant. */
-  public String architecture() {
-    return capability == 90 ? "sm_90a" : "sm_" + capability;
-  }
-}
+    long memoryBytes) {}

@@ -8,6 +8,7 @@ import static jcuda.driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_NUM_REGS;
 import static jcuda.driver.CUresult.CUDA_SUCCESS;
 
 import dev.tilesmith.runtime.DeviceException;
+import dev.tilesmith.runtime.UnfitException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import jcuda.driver.CUfunction;
@@ -33,11 +34,7 @@ public final class LoadedKernel implements AutoCloseable {
     this.name = name;
     this.threads = threads;
     this.sharedBytes = sharedBytes;
-    if (sharedBytes > gpu.info().sharedBytes()) {
-      throw new DeviceException(
-          "kernel %s needs %s bytes of shared memory, and the limit of %s is %s"
-              .formatted(name, sharedBytes, gpu.info().name(), gpu.info().sharedBytes()));
-    }
+    UnfitException.checkSharedMemory(name, sharedBytes, gpu.info().sharedBytes());
     String loading = "loading kernel " + name;
     gpu.call(loading, () -> JCudaDriver.cuModuleLoadData(module, cubin.image()));
     try {
@@ -56,9 +53,8 @@ public final class LoadedKernel implements AutoCloseable {
   private void reserve() {
     int mostThreads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     if (threads > mostThreads) {
-      throw new DeviceException(
-          "kernel %s has %s threads a block, and its limit at %s registers each is %s"
-              .formatted(name, threads, attribute(CU_FUNC_ATTRIBUTE_NUM_REGS), mostThreads));
+      String need = "threads of " + attribute(CU_FUNC_ATTRIBUTE_NUM_REGS) + " registers";
+      throw new UnfitException(name, need, threads, mostThreads);
     }
     if (sharedBytes > DEFAULT_SHARED_LIMIT) {
       gpu.call(
@@ -79,20 +75,19 @@ public final class LoadedKernel implements AutoCloseable {
     return resources;
   }
 
-  /** Queues a one-dimensional grid of at least one block. */
+  public int sharedBytes() {
+    return sharedBytes;
+  }
+
+  /** Queues a one-dimensional grid of 1 to 2^31 - 1 blocks. */
   public void launch(long blocks, long[] slots, long stream) {
-    if (blocks > Integer.MAX_VALUE) {
-      throw new DeviceException(
-          "kernel %s needs %s blocks, and the limit of a grid is %s: split the batch"
-              .formatted(name, blocks, Integer.MAX_VALUE));
-    }
     // The driver takes an array of pointers to parameters, and copies them before it returns.
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment buffer = arena.allocate(JAVA_LONG, slots.length + 2L);
       long parameters = buffer.address();
       buffer.set(JAVA_LONG, 0, parameters + Long.BYTES);
       MemorySegment.copy(slots, 0, buffer, JAVA_LONG, Long.BYTES, slots.length);
-      int grid = (int) blocks;
+      int grid = Math.toIntExact(blocks);
       int status =
           gpu.attempt(
               () ->

@@ -83,7 +83,7 @@ public final class Nvrtc {
       check(JNvrtc.nvrtcGetCUBINSize(program, size));
       byte[] image = new byte[Math.toIntExact(size[0])];
       check(JNvrtc.nvrtcGetCUBIN(program, image));
-      return new Cubin(image, log[0]);
+      return new Cubin(image, log[0], false);
     } finally {
       JNvrtc.nvrtcDestroyProgram(program);
     }

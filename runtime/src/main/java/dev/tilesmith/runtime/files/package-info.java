@@ -1,4 +1,4 @@
-/** Where the caches live, and how a file is replaced safely. */
+/** Replaces files safely. */
 @NullMarked
 package dev.tilesmith.runtime.files;
 

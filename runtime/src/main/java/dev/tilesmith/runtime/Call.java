@@ -1,0 +1,211 @@
+package dev.tilesmith.runtime;
+
+import dev.tilesmith.autotune.SweepOptions;
+import dev.tilesmith.autotune.SweepResult;
+import dev.tilesmith.dsl.Program;
+import dev.tilesmith.plan.InputException;
+import dev.tilesmith.plan.Plan;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A program's arguments on one device. It can be changed and run again, by one thread at a time.
+ *
+ * {@snippet :
+ * try (Tensors out = device.call(program).with("x", x).scalar("scale", 0.5f).run()) {
+ *   float[] y = out.get("y").toFloats();
+ * }
+ * }
+ */
+public final class Call {
+  private final Program program;
+  private final ProgramRunner runner;
+  private final Map<String, DeviceTensor> tensors = new LinkedHashMap<>();
+  private final Map<String, Float> scalars = new LinkedHashMap<>();
+  private final Set<String> flags = new HashSet<>();
+  private final List<Object> reports = new ArrayList<>();
+  private @Nullable Map<String, Integer> configuration;
+  private boolean saves;
+  private Stream stream;
+
+  Call(Program program, ProgramRunner runner, Stream stream) {
+    this.program = program;
+    this.runner = runner;
+    this.stream = stream;
+  }
+
+  /** Passes an input, or the memory for an output. Null stands for a tensor that is absent. */
+  public Call with(String name, @Nullable DeviceTensor tensor) {
+    if (tensor == null) {
+      tensors.remove(name);
+    } else {
+      requireOwn(tensor.device(), name);
+      tensors.put(name, tensor);
+    }
+    return this;
+  }
+
+  public Call with(Map<String, DeviceTensor> named) {
+    named.forEach(this::with);
+    return this;
+  }
+
+  public Call scalar(String name, float value) {
+    requireOption(runner.signature().scalars(), "scalar", name);
+    scalars.put(name, value);
+    return this;
+  }
+
+  public Call flag(String name, boolean set) {
+    requireOption(runner.signature().flags(), "flag", name);
+    if (set) {
+      flags.add(name);
+    } else {
+      flags.remove(name);
+    }
+    return this;
+  }
+
+  /** Also produces the outputs that only a backward pass needs. */
+  public Call save() {
+    saves = true;
+    return this;
+  }
+
+  /** Forces these tunables, and the defaults of the others, in place of the tuner's choice. */
+  public Call configuration(Map<String, Integer> choices) {
+    configuration = Collections.unmodifiableMap(new LinkedHashMap<>(choices));
+    return this;
+  }
+
+  /** Queues the work on this stream instead of the default one. */
+  public Call on(Stream chosen) {
+    requireOwn(chosen.device(), "the stream");
+    stream = chosen;
+    return this;
+  }
+
+  /**
+   * Checks the arguments and queues the launches. A first call may tune and compile.
+   *
+   * @return the outputs; closing them leaves open those that the caller passed
+   * @throws InputException before any launch, if the arguments do not fit the program
+   */
+  public Tensors run() {
+    boolean poison = stream.device().kind() != Device.Kind.CUDA;
+    return runner
+        .prepare(this)
+        .run(this, tensors, poison ? BoundPlan.POISON : null, BoundPlan.Launcher.ONCE);
+  }
+
+  /** The plan, with its configuration, that {@link #run} uses. This may tune and compile. */
+  public Plan plan() {
+    return runner.prepare(this).plan();
+  }
+
+  /** The scratch memory that {@link #run} takes besides its outputs. This may tune and compile. */
+  public long workspaceBytes() {
+    return runner.prepare(this).workspaceBytes();
+  }
+
+  /**
+   * Times each launch on its own, by kernel name, as {@link Device#time} would. Launches are
+   * repeated, so whatever the call changes in place is changed many times.
+   */
+  public Map<String, Timing> timeLaunches(int repeats) {
+    run().close();
+    Map<String, Timing> timings = new LinkedHashMap<>();
+    try (Engine.Timer timer = stream.device().engine().newTimer(stream)) {
+      BoundPlan.Launcher timed =
+          (kernel, step, invocation) ->
+              timings.put(
+                  timings.containsKey(kernel) ? kernel + " #" + (timings.size() + 1) : kernel,
+                  timer.repeat(repeats, () -> step.run(invocation)));
+      runner.prepare(this).run(this, tensors, null, timed).close();
+    }
+    return timings;
+  }
+
+  /** Lists the search space, the default first, and builds all of it on all cores. */
+  public List<Configuration> buildAll() {
+    return runner.buildAll(this);
+  }
+
+  /**
+   * Checks and times every configuration on a GPU, whatever the cache holds, and stores the winner
+   * for later calls. None of the caller's tensors is changed.
+   */
+  public SweepResult sweep(SweepOptions options) {
+    return runner.sweep(this, options);
+  }
+
+  /** On the simulator, what it saw of each launch of the latest run; elsewhere nothing. */
+  public List<Object> reports() {
+    return List.copyOf(reports);
+  }
+
+  Program program() {
+    return program;
+  }
+
+  Map<String, DeviceTensor> tensors() {
+    return tensors;
+  }
+
+  Map<String, Float> scalars() {
+    return scalars;
+  }
+
+  /** The scalars given and the flags set. */
+  Set<String> options() {
+    Set<String> options = new HashSet<>(flags);
+    options.addAll(scalars.keySet());
+    return options;
+  }
+
+  Set<String> flags() {
+    return flags;
+  }
+
+  boolean saves() {
+    return saves;
+  }
+
+  @Nullable Map<String, Integer> forcedConfiguration() {
+    return configuration;
+  }
+
+  Stream stream() {
+    return stream;
+  }
+
+  List<Object> freshReports() {
+    reports.clear();
+    return reports;
+  }
+
+  private void requireOwn(Device owner, String what) {
+    if (owner != stream.device()) {
+      throw new InputException(
+          "%s: %s belongs to another Device object (%s); use the one that runs the call"
+              .formatted(runner.signature().name(), what, owner));
+    }
+  }
+
+  private void requireOption(List<String> known, String kind, String name) {
+    if (!known.contains(name)) {
+      throw unknown(runner.signature().name(), kind, name, known);
+    }
+  }
+
+  static InputException unknown(String owner, String kind, String name, List<String> known) {
+    String choices = known.isEmpty() ? "it has none" : "use " + String.join(", ", known);
+    return new InputException(owner + ": there is no " + kind + " '" + name + "'; " + choices);
+  }
+}

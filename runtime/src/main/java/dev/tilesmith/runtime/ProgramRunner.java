@@ -1,0 +1,180 @@
+package dev.tilesmith.runtime;
+
+import dev.tilesmith.autotune.SweepOptions;
+import dev.tilesmith.autotune.SweepResult;
+import dev.tilesmith.autotune.TuningKey;
+import dev.tilesmith.dsl.Program;
+import dev.tilesmith.ir.DType;
+import dev.tilesmith.plan.Addressing;
+import dev.tilesmith.plan.Plan;
+import dev.tilesmith.plan.Signature;
+import dev.tilesmith.plan.Specialization;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Remembers one program's work on one device, in layers. A shape seen before costs one look-up. A
+ * new shape is bound, but shares its winner with its size class and its kernels with every length.
+ *
+ * <p>It holds no reference to the program, so that the device can forget one that is dropped.
+ */
+final class ProgramRunner {
+  private static final int MOST_SHAPES = 4096;
+
+  private record TensorShape(String name, DType dtype, Layout layout, long misalignment) {}
+
+  private record CallShape(
+      List<TensorShape> tensors,
+      Set<String> options,
+      boolean saves,
+      @Nullable Map<String, Integer> configuration) {}
+
+  private record Prepared(CallChecks checks, BoundPlan plan) {}
+
+  private record Traced(Specialization specialization, Map<String, Integer> choices) {}
+
+  /** Without a configuration: the first that fits the device. */
+  private record Variant(
+      Specialization specialization,
+      Map<String, Addressing> addressing,
+      @Nullable Map<String, Integer> configuration) {}
+
+  private record Built(Plan plan, List<Engine.Kernel> kernels) {}
+
+  private final Signature signature;
+  private final Engine.Kernels kernels;
+  private final Tuning tuning;
+  private final Map<CallShape, Prepared> shapes = new ConcurrentHashMap<>();
+  private final Map<TuningKey, Optional<Map<String, Integer>>> winners = new ConcurrentHashMap<>();
+  private final Memo<Variant, Built> variants = new Memo<>();
+  private final Memo<Traced, Plan> plans = new Memo<>();
+
+  ProgramRunner(Signature signature, Engine.Kernels kernels, Tuning tuning) {
+    this.signature = signature;
+    this.kernels = kernels;
+    this.tuning = tuning;
+  }
+
+  Signature signature() {
+    return signature;
+  }
+
+  /** Checks a call, and returns what runs it. */
+  BoundPlan prepare(Call call) {
+    CallShape shape = shapeOf(call);
+    Prepared known = shapes.get(shape);
+    if (known != null) {
+      known.checks().check(call);
+      return known.plan();
+    }
+    Frame frame = Frame.of(signature, call);
+    CallChecks checks = new CallChecks(signature, frame);
+    checks.check(call);
+    Map<String, Integer> configuration =
+        shape.configuration() != null ? shape.configuration() : winner(call, frame).orElse(null);
+    Built built = built(call.program(), frame, configuration);
+    BoundPlan plan = new BoundPlan(built.plan(), built.kernels(), frame);
+    if (shapes.size() >= MOST_SHAPES) {
+      shapes.clear();
+    }
+    shapes.put(shape, new Prepared(checks, plan));
+    return plan;
+  }
+
+  SweepResult sweep(Call call, SweepOptions options) {
+    Frame frame = Frame.of(signature, call);
+    new CallChecks(signature, frame).check(call);
+    SweepResult result = tuning.sweep(TuningKeys.of(call.program(), frame), call, frame, options);
+    forgetChoices();
+    return result;
+  }
+
+  List<Configuration> buildAll(Call call) {
+    Frame frame = Frame.of(signature, call);
+    Specialization specialization = frame.binding().specialization();
+    return Parallel.map(
+        call.program().traceAll(specialization),
+        plan -> {
+          plans.get(new Traced(specialization, plan.configuration()), _ -> plan);
+          try {
+            built(call.program(), frame, plan.configuration());
+            return new Configuration(plan.configuration(), Optional.empty());
+          } catch (UnfitException e) {
+            return new Configuration(plan.configuration(), Optional.ofNullable(e.getMessage()));
+          }
+        });
+  }
+
+  /** Makes the next call of each shape ask the tuner again. */
+  void forgetChoices() {
+    winners.clear();
+    shapes.clear();
+  }
+
+  /** The plan for some of a call's tunables, traced at most once. */
+  private Plan trace(Program program, Specialization specialization, Map<String, Integer> choices) {
+    return plans.get(
+        new Traced(specialization, choices), _ -> program.trace(specialization, choices));
+  }
+
+  private static CallShape shapeOf(Call call) {
+    call.stream().handle(); // Refuses a closed stream or device.
+    List<TensorShape> tensors = new ArrayList<>(call.tensors().size());
+    for (Map.Entry<String, DeviceTensor> named : call.tensors().entrySet()) {
+      DeviceTensor tensor = named.getValue();
+      long misalignment = tensor.openAddress() % Addressing.MAX_BYTES;
+      tensors.add(new TensorShape(named.getKey(), tensor.dtype(), tensor.layout(), misalignment));
+    }
+    return new CallShape(tensors, call.options(), call.saves(), call.forcedConfiguration());
+  }
+
+  private Optional<Map<String, Integer>> winner(Call call, Frame frame) {
+    // An empty problem has no time to measure, and must not decide for its size class.
+    if (!tuning.isActive() || frame.slots().stream().anyMatch(s -> s.layout().elements() == 0)) {
+      return Optional.empty();
+    }
+    TuningKey key = TuningKeys.of(call.program(), frame);
+    Optional<Map<String, Integer>> known = winners.get(key);
+    if (known == null) {
+      Specialization specialization = frame.binding().specialization();
+      known = tuning.choose(key, call, frame, c -> trace(call.program(), specialization, c));
+      winners.put(key, known);
+    }
+    return known;
+  }
+
+  private Built built(Program program, Frame frame, @Nullable Map<String, Integer> configuration) {
+    Specialization specialization = frame.binding().specialization();
+    return variants.get(
+        new Variant(specialization, frame.addressing(), configuration),
+        _ ->
+            configuration == null
+                ? firstThatFits(program, frame)
+                : build(trace(program, specialization, configuration), frame));
+  }
+
+  private Built firstThatFits(Program program, Frame frame) {
+    Specialization specialization = frame.binding().specialization();
+    try {
+      return build(trace(program, specialization, Map.of()), frame);
+    } catch (UnfitException unfit) {
+      for (Plan plan : program.traceAll(specialization)) {
+        try {
+          return build(plan, frame);
+        } catch (UnfitException another) {
+          unfit.addSuppressed(another);
+        }
+      }
+      throw unfit;
+    }
+  }
+
+  private Built build(Plan plan, Frame frame) {
+    return new Built(plan, BoundPlan.build(plan, frame, kernels));
+  }
+}
