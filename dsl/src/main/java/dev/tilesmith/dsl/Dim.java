@@ -51,6 +51,11 @@ public final class Dim {
     return join(Operator.MAX, other);
   }
 
+  /** Whether {@link #size} knows it. */
+  public boolean isFixed() {
+    return specialized() instanceof Expr.Constant;
+  }
+
   /** The value of a fixed dimension. */
   public int size() {
     if (specialized() instanceof Expr.Constant(long size)) {
@@ -67,7 +72,7 @@ public final class Dim {
 
   /** The value, as a 32-bit scalar of the kernel. */
   public Tile value() {
-    return specialized() instanceof Expr.Constant
+    return isFixed()
         ? Tile.of(size())
         : Trace.current().define(TileType.scalar(DType.I32), new Operation.Size(specialized()));
   }

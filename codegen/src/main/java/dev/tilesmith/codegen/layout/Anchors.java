@@ -9,6 +9,7 @@ import dev.tilesmith.ir.Value;
 import dev.tilesmith.ir.Variable;
 import dev.tilesmith.ir.Window;
 import dev.tilesmith.plan.Addressing;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -182,12 +183,14 @@ final class Anchors {
             asked(mma.accumulator()).map(Layout::warps),
             asked(mma.a()).map(layout -> Fragments.warpsFromA(mma.a().type(), type, layout)),
             asked(mma.b()).map(layout -> Fragments.warpsFromB(mma.b().type(), type, layout)));
+    Layout fallback = Fragments.accumulator(type, warps);
+    int idle = Collections.frequency(fallback.warps(), 0);
     return splits
         .flatMap(Optional::stream)
-        .filter(split -> !split.contains(0) && Fragments.canSplit(type, split))
+        .filter(split -> Collections.frequency(split, 0) <= idle && Fragments.canSplit(type, split))
         .findFirst()
         .map(split -> Fragments.accumulator(type, split))
-        .orElseGet(() -> Fragments.accumulator(type, warps));
+        .orElse(fallback);
   }
 
   private Optional<Layout> asked(Value value) {

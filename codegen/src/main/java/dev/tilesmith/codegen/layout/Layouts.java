@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -46,10 +47,15 @@ public final class Layouts {
 
   /** The layouts in which a value's operation runs. */
   public List<Layout> computed(Value value) {
+    Set<Layout> all = wanted.getOrDefault(value, Set.of());
+    Predicate<Layout> isServedByAnother =
+        layout ->
+            layout.adjacent().isEmpty()
+                && all.stream().anyMatch(other -> !other.equals(layout) && other.matches(layout));
     return anchors
         .home(value)
         .map(List::of)
-        .orElseGet(() -> List.copyOf(wanted.getOrDefault(value, Set.of())));
+        .orElseGet(() -> all.stream().filter(isServedByAnother.negate()).toList());
   }
 
   /** The further layouts to which it is converted. */

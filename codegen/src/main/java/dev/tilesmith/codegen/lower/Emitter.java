@@ -24,9 +24,13 @@ import java.util.stream.Stream;
 final class Emitter {
   private record Scope(List<Instruction> instructions, Map<List<Object>, Register> known) {}
 
+  /** A 32-bit value as two parts that have no bit in common. */
+  record Sum(Operand variable, int constant) {}
+
   private final Deque<Scope> scopes = new ArrayDeque<>();
   private final Map<Operand, Instruction.Compute> definitions = new HashMap<>();
   private final Map<Operand, Integer> lowZeros = new HashMap<>();
+  private final Map<Operand, Sum> sums = new HashMap<>();
   private int registers;
   private int loopDepth;
 
@@ -104,6 +108,12 @@ final class Emitter {
             register -> new Instruction.Apply(register, function, arguments));
     int first = lowZeros(arguments.getFirst());
     int last = lowZeros(arguments.getLast());
+    if (function == Primitive.ADD
+        && arguments.getLast() instanceof Immediate(long small, Kind _)
+        && kind == Kind.I32
+        && Long.SIZE - Long.numberOfLeadingZeros(small) <= first) {
+      sums.put(result, new Sum(arguments.getFirst(), (int) small));
+    }
     lowZeros.put(
         result,
         switch (function) {
@@ -128,6 +138,13 @@ final class Emitter {
           definitions.put(register, definition);
           return definition;
         });
+  }
+
+  /** Takes off what is known of a 32-bit value's low bits, as in the index of an unrolled loop. */
+  Sum split(Operand value) {
+    return value instanceof Immediate constant
+        ? new Sum(Operand.of(0), (int) constant.bits())
+        : sums.getOrDefault(value, new Sum(value, 0));
   }
 
   /** How a register was computed, if by an {@link Opcode}. */

@@ -90,11 +90,12 @@ public final class Lowering {
   private void lower(Statement statement) {
     emit.add(new Instruction.Source(statement.at()));
     switch (statement) {
-      case Statement.Define define -> {
-        for (Layout layout : layouts.computed(define.result())) {
-          bind(define.result(), compute(define, layout, held(layouts.uses(define, layout))));
-        }
-      }
+      case Statement.Define define ->
+          bind(
+              define.result(),
+              layouts.computed(define.result()).stream()
+                  .map(layout -> compute(define, layout, held(layouts.uses(define, layout))))
+                  .toList());
       case Statement.Assign assign -> {
         Held<Operand> tile = stored(assign);
         Held<Register> variable =
@@ -177,7 +178,7 @@ public final class Lowering {
     List<Value> results =
         Stream.of(scan.inclusive(), scan.exclusive(), scan.total()).flatMap(List::stream).toList();
     for (int i = 0; i < results.size(); i++) {
-      bind(results.get(i), tiles.get(i));
+      bind(results.get(i), List.of(tiles.get(i)));
     }
   }
 
@@ -200,7 +201,7 @@ public final class Lowering {
   }
 
   private void iterate(Statement.Loop loop, Operand index, Map<Buffer, Place> staged) {
-    bind(loop.index(), new Held<>(layouts.scalar(), List.of(index)));
+    bind(loop.index(), List.of(new Held<>(layouts.scalar(), List.of(index))));
     buffers.putAll(staged);
     loop.body().stream()
         .filter(
@@ -246,9 +247,14 @@ public final class Lowering {
     return new Place(whole.storage(), whole.slot(), choices);
   }
 
-  private void bind(Value value, Held<Operand> tile) {
-    values.put(new Use(value, tile.layout()), tile);
+  private void bind(Value value, List<Held<Operand>> computed) {
+    computed.forEach(tile -> values.put(new Use(value, tile.layout()), tile));
     for (Layout layout : layouts.converted(value)) {
+      Held<Operand> tile =
+          computed.stream()
+              .filter(t -> t.layout().matches(layout))
+              .findFirst()
+              .orElse(computed.getFirst());
       values.put(new Use(value, layout), conversions.convert(tile, value.type().element(), layout));
     }
   }

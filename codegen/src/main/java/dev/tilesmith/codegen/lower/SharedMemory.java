@@ -10,7 +10,6 @@ import dev.tilesmith.codegen.thread.Instruction;
 import dev.tilesmith.codegen.thread.Instruction.SharedAddress;
 import dev.tilesmith.codegen.thread.Kind;
 import dev.tilesmith.codegen.thread.Operand;
-import dev.tilesmith.codegen.thread.Operand.Immediate;
 import dev.tilesmith.codegen.thread.Operand.Register;
 import dev.tilesmith.codegen.thread.SharedAccess;
 import dev.tilesmith.codegen.thread.SharedAccess.Mode;
@@ -197,12 +196,12 @@ final class SharedMemory {
       Operand chosen = Operand.of(0);
       for (Choice choice : place.choices) {
         List<Integer> images = Bits.of(choice.bits).stream().map(storage::byteOffset).toList();
-        if (choice.number instanceof Immediate number) {
-          constant ^= Bits.apply(images, (int) number.bits());
-        } else {
-          chosen = emit.xor(chosen, emit.linear(images, choice.number));
-          chosenBits |= Bits.union(images);
-        }
+        Emitter.Sum number = emit.split(choice.number);
+        int known = Bits.log2(emit.alignment(number.variable(), 1 << images.size()));
+        List<Integer> unknown = images.subList(known, images.size());
+        constant ^= Bits.apply(images, number.constant());
+        chosen = emit.xor(chosen, emit.linear(unknown, emit.shift(number.variable(), -known)));
+        chosenBits |= Bits.union(unknown);
       }
       int variableBits = Bits.union(ownImages) | chosenBits;
       Operand own = emit.xor(emit.ofThread(ownImages), Operand.of(constant & variableBits));
