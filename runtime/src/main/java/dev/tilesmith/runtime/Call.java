@@ -5,6 +5,7 @@ import dev.tilesmith.autotune.SweepResult;
 import dev.tilesmith.dsl.Program;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Plan;
+import dev.tilesmith.runtime.sim.Report;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -29,7 +30,7 @@ public final class Call {
   private final Map<String, DeviceTensor> tensors = new LinkedHashMap<>();
   private final Map<String, Float> scalars = new LinkedHashMap<>();
   private final Set<String> flags = new HashSet<>();
-  private final List<Object> reports = new ArrayList<>();
+  private final List<Report> reports = new ArrayList<>();
   private @Nullable Map<String, Integer> configuration;
   private boolean saves;
   private Stream stream;
@@ -146,7 +147,7 @@ public final class Call {
   }
 
   /** On the simulator, what it saw of each launch of the latest run; elsewhere nothing. */
-  public List<Object> reports() {
+  public List<Report> reports() {
     return List.copyOf(reports);
   }
 
@@ -185,7 +186,7 @@ public final class Call {
     return stream;
   }
 
-  List<Object> freshReports() {
+  List<Report> freshReports() {
     reports.clear();
     return reports;
   }

@@ -4,6 +4,14 @@ import dev.tilesmith.autotune.Platform;
 import dev.tilesmith.codegen.Compiler;
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.codegen.thread.ThreadKernel;
+import dev.tilesmith.runtime.cpu.Interpreter;
+import dev.tilesmith.runtime.host.HostCall;
+import dev.tilesmith.runtime.host.HostTensor;
+import dev.tilesmith.runtime.memory.HostBackend;
+import dev.tilesmith.runtime.sim.Simulator;
+import java.lang.foreign.MemorySegment;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 
 /** Runs launches in this process. Its kernels hold nothing that needs to be freed. */
@@ -16,11 +24,7 @@ final class HostEngine implements Engine {
 
   static HostEngine interpreting() {
     return new HostEngine(
-        (launch, _) ->
-            (frame, _) ->
-                _ -> {
-                  throw new DeviceException("the interpreter is not connected yet");
-                });
+        (launch, _) -> (frame, _) -> run -> Interpreter.run(launch, hostCall(frame, run)));
   }
 
   static HostEngine simulating(Target target) {
@@ -30,10 +34,21 @@ final class HostEngine implements Engine {
           UnfitException.checkSharedMemory(
               kernel.name(), kernel.sharedBytes(), target.sharedBytes());
           return (frame, blocks) ->
-              _ -> {
-                throw new DeviceException("the simulator is not connected yet");
-              };
+              run -> run.reports().add(Simulator.run(kernel, blocks, hostCall(frame, run)));
         });
+  }
+
+  /** Each segment ends where its tensor does, so that a stray access cannot reach a neighbour. */
+  private static HostCall hostCall(Frame frame, Invocation invocation) {
+    Map<String, HostTensor> tensors = new HashMap<>();
+    for (int i = 0; i < frame.slots().size(); i++) {
+      DeviceTensor tensor = invocation.tensors().get(i);
+      MemorySegment memory = HostBackend.segment(tensor.openAddress(), tensor.spanBytes());
+      tensors.put(
+          frame.slots().get(i).name(),
+          new HostTensor(tensor.dtype(), memory, 0, tensor.shape(), tensor.strides()));
+    }
+    return new HostCall(tensors, frame.dimensions(), invocation.scalars());
   }
 
   @Override

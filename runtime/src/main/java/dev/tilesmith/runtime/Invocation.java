@@ -1,5 +1,6 @@
 package dev.tilesmith.runtime;
 
+import dev.tilesmith.runtime.sim.Report;
 import java.util.List;
 import java.util.Map;
 
@@ -10,4 +11,4 @@ import java.util.Map;
  * @param reports where the simulator adds what it saw
  */
 record Invocation(
-    List<DeviceTensor> tensors, Map<String, Float> scalars, Stream stream, List<Object> reports) {}
+    List<DeviceTensor> tensors, Map<String, Float> scalars, Stream stream, List<Report> reports) {}
