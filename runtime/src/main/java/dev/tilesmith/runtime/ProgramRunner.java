@@ -135,7 +135,7 @@ final class ProgramRunner {
 
   private Optional<Map<String, Integer>> winner(Call call, Frame frame) {
     // An empty problem has no time to measure, and must not decide for its size class.
-    if (!tuning.isActive() || frame.slots().stream().anyMatch(s -> s.layout().elements() == 0)) {
+    if (!tuning.isActive() || call.tensors().values().stream().anyMatch(t -> t.elements() == 0)) {
       return Optional.empty();
     }
     TuningKey key = TuningKeys.of(call.program(), frame);

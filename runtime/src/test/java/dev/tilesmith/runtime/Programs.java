@@ -55,6 +55,7 @@ final class Programs {
 
     @Override
     protected void body(KernelBuilder p) {
+      p.warps(4);
       Span rows = p.grid(time, p.tunable("ROWS", 32, 64, 128)), columns = width.whole();
       Tile b = p.grid(batch);
       Tile scaled = x.load(b, rows, columns).mul(factor.orElse(2));
@@ -93,6 +94,7 @@ final class Programs {
 
     @Override
     protected void body(KernelBuilder p) {
+      p.warps(4);
       int fault = p.tunable("FAULT", faults);
       Span i = p.grid(n, 256);
       Tile twice = x.load(i).mul(2);
