@@ -76,7 +76,7 @@ final class Elementwise {
     boolean logical = ON_BOOLEANS.contains(function);
     boolean anyFloat = types.stream().anyMatch(DType::isFloat);
     if (types.stream().anyMatch(type -> (type == DType.BOOL) != logical)
-        || (anyFloat && function == Primitive.REM)) {
+        || (anyFloat && (function == Primitive.REM || function == Primitive.XOR))) {
       throw new TraceException(
           function.name().toLowerCase(Locale.ROOT)
               + " is not defined on "

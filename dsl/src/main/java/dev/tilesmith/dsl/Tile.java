@@ -180,6 +180,11 @@ public final class Tile implements Coordinate {
     return Elementwise.apply(Primitive.OR, this, other);
   }
 
+  /** The bitwise exclusive or of two integers. */
+  public Tile xor(Tile other) {
+    return Elementwise.apply(Primitive.XOR, this, other);
+  }
+
   public Tile not() {
     return Elementwise.apply(Primitive.NOT, this);
   }

@@ -1,4 +1,7 @@
 package dev.tilesmith.codegen.lower;
+import java.util.function.IntConsumer;
+import dev.tilesmith.plan.Addressing;
+import dev.tilesmith.codegen.layout.Bits;
 
 import dev.tilesmith.codegen.layout.Layout;
 import dev.tilesmith.codegen.thread.Instruction;
@@ -17,6 +20,11 @@ import java.util.function.Supplier;
  * memory.
  */
 final class Conversions {
+  /** An exchange within a warp needs no block barrier, so it can afford more pieces. */
+  private static final int WARP_SCRATCH_BYTES = 1024;
+
+  private static final int BLOCK_SCRATCH_BYTES = 16384;
+
   private final Emitter emit;
   private final Elements elements;
   private final SharedMemory shared;
@@ -53,12 +61,31 @@ final class Conversions {
     if (type.bytes() == 2 && isTransposed(narrowed.layout(), wanted)) {
       return () -> transposeMatrices(narrowed, type, wanted);
     }
-    SharedMemory.Place scratch =
-        new SharedMemory.Place(
-            shared.allocate("exchange", new TileType(type, List.of(wanted.size())), 1),
-            Operand.of(0));
-    shared.write(scratch, narrowed, SharedAccess.Mode.WRITE);
-    return () -> shared.read(scratch, wanted);
+    return throughSharedMemory(narrowed, type, wanted);
+  }
+
+  /** A large tile goes piece by piece, along bits that count registers on both sides. */
+  private Supplier<Held<Operand>> throughSharedMemory(Held<Operand> tile, DType type, Layout wanted) {
+    Layout from = tile.layout();
+    int room = from.warps().equals(wanted.warps()) ? WARP_SCRATCH_BYTES << from.warps().size() : BLOCK_SCRATCH_BYTES;
+    int common = from.registerMask() & wanted.registerMask() & -(Addressing.MAX_BYTES / type.bytes());
+    int pieceBits = Bits.highest(common, Bits.log2(Math.max(1, wanted.size() * type.bytes() / room)));
+    Layout source = from.without(pieceBits);
+    SharedMemory.Place scratch = new SharedMemory.Place(
+        shared.allocate("exchange", new TileType(type, List.of(source.size())), 1), Operand.of(0));
+    IntConsumer write = piece -> shared.write(
+        scratch, Held.of(source, index -> tile.at(Integer.expand(index, ~pieceBits) | piece)), SharedAccess.Mode.WRITE);
+    write.accept(0);
+    return () -> {
+      List<Held<Operand>> pieces = new ArrayList<>();
+      for (int piece : Bits.values(pieceBits)) {
+        if (piece != 0) {
+          write.accept(piece);
+        }
+        pieces.add(shared.read(scratch, wanted.without(pieceBits)));
+      }
+      return Held.of(wanted, index -> pieces.get(Integer.compress(index, pieceBits)).at(Integer.compress(index, ~pieceBits)));
+    };
   }
 
   /** Where threads hold copies of what they should share out, each just picks its own registers. */

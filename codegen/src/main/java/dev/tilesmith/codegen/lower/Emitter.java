@@ -169,7 +169,7 @@ final class Emitter {
   }
 
   Operand xor(Operand a, Operand b) {
-    return compute(Opcode.XOR, Kind.I32, a, b);
+    return apply(Primitive.XOR, a, b);
   }
 
   /** Shifts left, or right by a negative distance. */

@@ -24,7 +24,7 @@ final class Folding {
           Primitive.MAX,
           Primitive.EQ,
           Primitive.AND,
-          Primitive.OR);
+          Primitive.OR, Primitive.XOR);
   private static final Comparator<Operand> CONSTANTS_LAST =
       Comparator.comparingInt(
           operand -> operand instanceof Register register ? register.id() : Integer.MAX_VALUE);
@@ -57,7 +57,7 @@ final class Folding {
       return integer(function.apply(a, b), function.isComparison() ? Kind.PREDICATE : kind);
     }
     return switch (function) {
-      case ADD, SUB, OR -> b == 0 ? first : null;
+      case ADD, SUB, OR, XOR -> b == 0 ? first : null;
       case MUL -> b == 0 ? last : b == 1 ? first : null;
       case AND -> b == 0 ? last : last.equals(Operand.TRUE) ? first : null;
       default -> null;
@@ -80,7 +80,7 @@ final class Folding {
     Operand zero = Operand.of(0);
     Instruction.Compute origin = definitions.get(last);
     return switch (opcode) {
-      case XOR -> last.equals(zero) ? first : first.equals(zero) ? last : null;
+      
       case SHIFT_LEFT, SHIFT_RIGHT -> last.equals(zero) ? first : null;
       case BITCAST ->
           origin != null && origin.opcode() == Opcode.BITCAST
@@ -99,7 +99,7 @@ final class Folding {
   private static @Nullable Operand constant(Opcode opcode, Kind kind, Immediate first, long b) {
     long a = first.bits();
     return switch (opcode) {
-      case XOR -> integer(a ^ b, kind);
+      
       case SHIFT_LEFT -> integer(a << b, kind);
       case SHIFT_RIGHT -> integer(kind == Kind.I32 ? (int) a >>> b : a >>> b, kind);
       case CONVERT -> kind == Kind.F32 || first.kind() == Kind.F32 ? null : integer(a, kind);

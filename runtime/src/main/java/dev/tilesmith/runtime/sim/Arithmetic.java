@@ -49,7 +49,7 @@ final class Arithmetic {
     return switch (compute.opcode()) {
       case THREAD_INDEX -> () -> Arrays.setAll(result.integers(), thread -> thread);
       case BLOCK_INDEX -> () -> result.fill(block.index());
-      case XOR, SHIFT_LEFT, SHIFT_RIGHT, PACK -> {
+      case SHIFT_LEFT, SHIFT_RIGHT, PACK -> {
         Registers.require(compute.arguments().getFirst(), compute.result().kind());
         yield onBits(
             compute.opcode(), result.integers(), in.get(0).integers(), in.get(1).integers(), bits);
@@ -65,12 +65,7 @@ final class Arithmetic {
   private static Runnable onBits(Opcode opcode, long[] r, long[] a, long[] b, int bits) {
     int spare = Long.SIZE - bits;
     return switch (opcode) {
-      case XOR ->
-          () -> {
-            for (int i = 0; i < r.length; i++) {
-              r[i] = a[i] ^ b[i];
-            }
-          };
+      
       case SHIFT_LEFT ->
           () -> {
             for (int i = 0; i < r.length; i++) {

@@ -67,7 +67,7 @@ final class Assembly {
 
   /** {@code (thread ^ flip) * scale + offset}. */
   Operand each(int flip, int scale, int offset) {
-    Operand flipped = compute(Opcode.XOR, Kind.I32, thread, Operand.of(flip));
+    Operand flipped = apply(Primitive.XOR, thread, Operand.of(flip));
     return apply(
         Primitive.ADD, apply(Primitive.MUL, flipped, Operand.of(scale)), Operand.of(offset));
   }
