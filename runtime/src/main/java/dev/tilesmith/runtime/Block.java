@@ -7,7 +7,7 @@ import java.util.List;
 final class Block {
   private final long address;
   private final long bytes;
-  private final Stream home;
+  private volatile Stream home;
 
   /** The stream that wrote last, then those that have read since. Never changed in place. */
   private volatile Stream[] users;
@@ -30,6 +30,12 @@ final class Block {
   /** The stream it was allocated for. */
   Stream home() {
     return home;
+  }
+
+  void moveTo(Stream stream) {
+    if (home != stream) {
+      home = stream;
+    }
   }
 
   /** The stream on which the newest content becomes ready. */

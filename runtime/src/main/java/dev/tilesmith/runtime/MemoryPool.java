@@ -7,6 +7,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reuses device memory, because allocating costs more than many kernels and freeing waits for the
@@ -14,7 +15,8 @@ import java.util.OptionalLong;
  * stream, where new work runs after the old.
  */
 final class MemoryPool {
-  private record Shelf(Stream stream, long bytes) {}
+  /** The shelves without a stream hold what closed streams left behind, for any other to take. */
+  private record Shelf(@Nullable Stream stream, long bytes) {}
 
   private final Backend backend;
   private final Map<Shelf, ArrayDeque<Block>> idle = new HashMap<>();
@@ -41,16 +43,24 @@ final class MemoryPool {
   }
 
   private synchronized Block find(long bytes, Stream stream) {
-    ArrayDeque<Block> shelf = idle.get(new Shelf(stream, bytes));
-    Block block = shelf == null ? null : shelf.pollLast();
+    Block block = poll(new Shelf(stream, bytes));
+    if (block == null) {
+      block = poll(new Shelf(null, bytes));
+    }
     if (block == null) {
       block = new Block(allocate(bytes, stream.device()), bytes, stream);
     } else {
+      block.moveTo(stream);
       idleBytes -= bytes;
     }
     usedBytes += bytes;
     peakBytes = Math.max(peakBytes, usedBytes);
     return block;
+  }
+
+  private @Nullable Block poll(Shelf shelf) {
+    ArrayDeque<Block> blocks = idle.get(shelf);
+    return blocks == null ? null : blocks.pollLast();
   }
 
   private long allocate(long bytes, Device device) {
@@ -81,7 +91,7 @@ final class MemoryPool {
     shelve(block);
   }
 
-  /** Hands a closed stream's blocks to the default stream. */
+  /** Opens a closed stream's blocks to the other streams. */
   synchronized void forget(Stream stream) {
     for (Shelf shelf : idle.keySet().stream().filter(key -> key.stream() == stream).toList()) {
       Objects.requireNonNull(idle.remove(shelf)).forEach(this::shelve);
@@ -90,7 +100,7 @@ final class MemoryPool {
 
   private void shelve(Block block) {
     Stream home = block.home();
-    Stream stream = home.isClosed() ? home.device().defaultStream() : home;
+    Stream stream = home.isClosed() ? null : home;
     idle.computeIfAbsent(new Shelf(stream, block.bytes()), _ -> new ArrayDeque<>()).addLast(block);
   }
 

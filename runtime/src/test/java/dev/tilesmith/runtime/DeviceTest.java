@@ -76,7 +76,7 @@ final class DeviceTest {
     scale(x, stream).close();
     stream.close();
     long allocations = device.memory().allocations();
-    scale(y, device.defaultStream());
+    scale(y, device.newStream());
     assertThat(device.memory().allocations()).isEqualTo(allocations);
     assertThat(requests).containsExactly("1 waits for 0");
     assertThatThrownBy(() -> scale(x, stream)).hasMessage("the stream is closed");
