@@ -40,7 +40,8 @@ final class CallChecks {
       }
     }
     Signature.Packing packing = signature.packing();
-    if (packing != null && call.tensors().get(packing.offsets()) instanceof DeviceTensor offsets) {
+    DeviceTensor offsets = packing == null ? null : call.tensors().get(packing.offsets());
+    if (packing != null && offsets != null) {
       checkOffsets(packing, offsets.knownLongs());
     }
   }
@@ -91,6 +92,7 @@ final class CallChecks {
     return reach;
   }
 
+  @SuppressWarnings("ReferenceEquality")
   private void checkOffsets(Signature.Packing packing, long[] offsets) {
     if (offsets == validOffsets) {
       return;

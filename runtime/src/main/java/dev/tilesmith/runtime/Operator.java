@@ -146,12 +146,14 @@ public final class Operator {
       Call call, Map<String, DeviceTensor> tensors, Map<String, Float> scalars, Set<String> flags) {
     Signature signature = call.program().signature();
     for (TensorSpec spec : signature.tensors()) {
-      if (spec.role().isInput() && tensors.get(spec.name()) instanceof DeviceTensor tensor) {
+      DeviceTensor tensor = tensors.get(spec.name());
+      if (spec.role().isInput() && tensor != null) {
         call.with(spec.name(), tensor);
       }
     }
     for (String scalar : signature.scalars()) {
-      if (scalars.get(scalar) instanceof Float value) {
+      Float value = scalars.get(scalar);
+      if (value != null) {
         call.scalar(scalar, value);
       }
     }

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 final class HostTuningTest extends TuningContract {
   private final AtomicInteger builds = new AtomicInteger();
   private long mostBlocks;
+  private long faultingBlocks;
 
   private final class ScriptedEngine implements Engine {
     private final Kernels interpreter = HostEngine.interpreting().newKernels();
@@ -32,6 +33,9 @@ final class HostTuningTest extends TuningContract {
         }
         return (frame, blocks) ->
             invocation -> {
+              if (blocks == faultingBlocks) {
+                throw new DeviceException("illegal address in " + launch.kernel().name());
+              }
               blocksRun += blocks;
               kernel.bind(frame, blocks).run(invocation);
             };
@@ -75,6 +79,16 @@ final class HostTuningTest extends TuningContract {
     assertThat(scale(device, 128).buildAll().getFirst().misfit()).isPresent();
     assertThat(scale(device, 128).sweep(SweepOptions.FULL).trials().getFirst().reason())
         .contains("needs 4000 bytes of shared memory, and the limit is 2000");
+  }
+
+  @Test
+  void aFaultNamesKernelAndConfigurationAndLeavesNothingBehind() {
+    faultingBlocks = 2;
+    Call call = scale(device, 128);
+    long used = device.memory().usedBytes();
+    assertThatThrownBy(call::run).hasMessageContainingAll("scale_kernel", "ROWS=64");
+    assertThat(new TuningCache(cache).list()).isEmpty();
+    assertThat(device.memory().usedBytes()).isEqualTo(used);
   }
 
   @Test
