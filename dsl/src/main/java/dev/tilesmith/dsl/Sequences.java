@@ -59,19 +59,27 @@ public final class Sequences {
     return before.add(number);
   }
 
-  /** The sequence whose entries include a slot. A slot may also be spare, past its owner's last step. */
+  /**
+   * The sequence whose entries include a slot. A slot may also be spare, past its owner's last
+   * step.
+   */
   public Tile owner(Tile slot, Dim steps) {
     if (!offsets.isPresent()) {
       return slot.div(time.div(steps).plus(1).value());
     }
     Var low = new Var(Tile.of(0)), high = new Var(count.value());
     Tile halvings = count.value().log().div(Math.log(2)).to(DType.I32).add(2);
-    Trace.current().loop(halvings, 1, false, _ -> {
-      Tile middle = low.get().add(high.get().sub(low.get()).div(2));
-      Tile reached = firstSlot(middle, steps).le(slot);
-      low.set(reached.select(middle, low.get()));
-      high.set(reached.select(high.get(), middle));
-    });
+    Trace.current()
+        .loop(
+            halvings,
+            1,
+            false,
+            _ -> {
+              Tile middle = low.get().add(high.get().sub(low.get()).div(2));
+              Tile reached = firstSlot(middle, steps).le(slot);
+              low.set(reached.select(middle, low.get()));
+              high.set(reached.select(high.get(), middle));
+            });
     return low.get();
   }
 

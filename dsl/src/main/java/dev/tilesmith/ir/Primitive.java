@@ -27,7 +27,9 @@ public enum Primitive {
   LE,
   EQ,
   AND,
-  OR, XOR, NOT,
+  OR,
+  XOR,
+  NOT,
   /** The second operand where the first is true, else the third. */
   SELECT;
 
@@ -55,7 +57,8 @@ public enum Primitive {
       case LT -> a < b ? 1 : 0;
       case LE -> a <= b ? 1 : 0;
       case EQ -> a == b ? 1 : 0;
-      case REM, AND, OR, XOR, NOT, SELECT -> throw new IllegalStateException(this + " takes no floats");
+      case REM, AND, OR, XOR, NOT, SELECT ->
+          throw new IllegalStateException(this + " takes no floats");
     };
   }
 
@@ -77,7 +80,7 @@ public enum Primitive {
       case AND -> a & b;
       case OR -> a | b;
       case XOR -> a ^ b;
- case NOT -> a ^ 1;
+      case NOT -> a ^ 1;
       case EXP, LOG, SQRT, TANH, FAST_TANH, SELECT ->
           throw new IllegalStateException(this + " takes no integers");
     };

@@ -72,7 +72,7 @@ final class Expressions {
       case AND -> infix("&", x);
       case OR -> infix("|", x);
       case XOR -> infix("^", x);
- case NOT -> "(!" + x.getFirst() + ")";
+      case NOT -> "(!" + x.getFirst() + ")";
       case SELECT -> "(" + x.get(0) + " ? " + x.get(1) + " : " + x.get(2) + ")";
     };
   }
@@ -82,7 +82,7 @@ final class Expressions {
     return switch (instruction.opcode()) {
       case THREAD_INDEX -> "threadIdx.x";
       case BLOCK_INDEX -> "blockIdx.x";
-      
+
       case SHIFT_LEFT -> infix("<<", x);
       case SHIFT_RIGHT -> infix(">>", x);
       case CONVERT -> convert(instruction.arguments().getFirst().kind(), result, x.getFirst());

@@ -82,6 +82,12 @@ public record Layout(int size, List<Integer> threadBits, List<Integer> adjacent)
     return Integer.lowestOneBit(~registerMask());
   }
 
+  /** The register bit along which 16-bit elements best share a word, or zero if there is none. */
+  public int pair() {
+    int ofFragment = (threadBits.getFirst() >> 1) & registerMask();
+    return ofFragment != 0 && vector() <= 2 ? ofFragment : Integer.lowestOneBit(registerMask());
+  }
+
   /** The layout of a tile whose indices follow from this one's by moving or dropping bits. */
   public Layout map(int newSize, IntUnaryOperator index) {
     return new Layout(

@@ -1,8 +1,6 @@
 package dev.tilesmith.codegen.lower;
-import java.util.function.IntConsumer;
-import dev.tilesmith.plan.Addressing;
-import dev.tilesmith.codegen.layout.Bits;
 
+import dev.tilesmith.codegen.layout.Bits;
 import dev.tilesmith.codegen.layout.Layout;
 import dev.tilesmith.codegen.thread.Instruction;
 import dev.tilesmith.codegen.thread.Kind;
@@ -11,8 +9,10 @@ import dev.tilesmith.codegen.thread.SharedAccess;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.TileType;
+import dev.tilesmith.plan.Addressing;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -65,16 +65,28 @@ final class Conversions {
   }
 
   /** A large tile goes piece by piece, along bits that count registers on both sides. */
-  private Supplier<Held<Operand>> throughSharedMemory(Held<Operand> tile, DType type, Layout wanted) {
+  private Supplier<Held<Operand>> throughSharedMemory(
+      Held<Operand> tile, DType type, Layout wanted) {
     Layout from = tile.layout();
-    int room = from.warps().equals(wanted.warps()) ? WARP_SCRATCH_BYTES << from.warps().size() : BLOCK_SCRATCH_BYTES;
-    int common = from.registerMask() & wanted.registerMask() & -(Addressing.MAX_BYTES / type.bytes());
-    int pieceBits = Bits.highest(common, Bits.log2(Math.max(1, wanted.size() * type.bytes() / room)));
+    int room =
+        from.warps().equals(wanted.warps())
+            ? WARP_SCRATCH_BYTES << from.warps().size()
+            : BLOCK_SCRATCH_BYTES;
+    int common =
+        from.registerMask() & wanted.registerMask() & -(Addressing.MAX_BYTES / type.bytes());
+    int pieceBits =
+        Bits.highest(common, Bits.log2(Math.max(1, wanted.size() * type.bytes() / room)));
     Layout source = from.without(pieceBits);
-    SharedMemory.Place scratch = new SharedMemory.Place(
-        shared.allocate("exchange", new TileType(type, List.of(source.size())), 1), Operand.of(0));
-    IntConsumer write = piece -> shared.write(
-        scratch, Held.of(source, index -> tile.at(Integer.expand(index, ~pieceBits) | piece)), SharedAccess.Mode.WRITE);
+    SharedMemory.Place scratch =
+        new SharedMemory.Place(
+            shared.allocate("exchange", new TileType(type, List.of(source.size())), 1),
+            Operand.of(0));
+    IntConsumer write =
+        piece ->
+            shared.write(
+                scratch,
+                Held.of(source, index -> tile.at(Integer.expand(index, ~pieceBits) | piece)),
+                SharedAccess.Mode.WRITE);
     write.accept(0);
     return () -> {
       List<Held<Operand>> pieces = new ArrayList<>();
@@ -84,7 +96,12 @@ final class Conversions {
         }
         pieces.add(shared.read(scratch, wanted.without(pieceBits)));
       }
-      return Held.of(wanted, index -> pieces.get(Integer.compress(index, pieceBits)).at(Integer.compress(index, ~pieceBits)));
+      return Held.of(
+          wanted,
+          index ->
+              pieces
+                  .get(Integer.compress(index, pieceBits))
+                  .at(Integer.compress(index, ~pieceBits)));
     };
   }
 

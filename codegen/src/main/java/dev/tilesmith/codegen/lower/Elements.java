@@ -53,14 +53,30 @@ final class Elements {
 
   Operand cast(Operand element, DType from, DType to) {
     if (to.bytes() == 2) {
-      return emit.compute(
-          to == DType.BF16 ? Opcode.PACK_BF16 : Opcode.PACK_F16, Kind.I32, element, NOTHING);
+      return round(to, element, NOTHING);
     }
     return switch (from) {
       case BF16 -> emit.compute(Opcode.BITCAST, Kind.F32, emit.shift(element, 16));
       case F16 -> emit.compute(Opcode.UNPACK_F16, Kind.F32, element);
       default -> emit.convert(element, Kind.of(to));
     };
+  }
+
+  /** Rounds a tile to 16 bits, two elements at a time, paired as its user will most likely want. */
+  Held<Operand> round(Held<Operand> tile, DType type) {
+    int pair = tile.layout().pair();
+    return Held.of(
+        tile.layout(),
+        index ->
+            unpack(
+                type,
+                List.of(round(type, tile.at(index & ~pair), tile.at(index | pair))),
+                (index & pair) == 0 ? 0 : 1));
+  }
+
+  private Operand round(DType type, Operand low, Operand high) {
+    return emit.compute(
+        type == DType.BF16 ? Opcode.PACK_BF16 : Opcode.PACK_F16, Kind.I32, low, high);
   }
 
   List<Operand> pack(DType type, List<Operand> elements) {
@@ -101,14 +117,10 @@ final class Elements {
 
   /** Two 16-bit elements as a word. If both were just rounded, one instruction rounds and packs. */
   Operand pair(Operand low, Operand high) {
-    Optional<Instruction.Compute> a = rounding(low);
-    Optional<Instruction.Compute> b = rounding(high);
+    Optional<Rounding> a = rounding(low);
+    Optional<Rounding> b = rounding(high);
     if (a.isPresent() && b.isPresent()) {
-      return emit.compute(
-          a.get().opcode(),
-          Kind.I32,
-          a.get().arguments().getFirst(),
-          b.get().arguments().getFirst());
+      return emit.compute(a.get().opcode(), Kind.I32, a.get().exact, b.get().exact);
     }
     return emit.compute(Opcode.PACK, Kind.I32, low, high);
   }
@@ -126,8 +138,16 @@ final class Elements {
         : exchange.apply(element);
   }
 
-  private Optional<Instruction.Compute> rounding(Operand element) {
-    return emit.definition(element)
-        .filter(d -> d.opcode() == Opcode.PACK_BF16 || d.opcode() == Opcode.PACK_F16);
+  /** What a 16-bit element was rounded from, and by which instruction. */
+  private record Rounding(Opcode opcode, Operand exact) {}
+
+  private Optional<Rounding> rounding(Operand element) {
+    Optional<Operand> shifted =
+        emit.definition(element)
+            .filter(d -> d.opcode() == Opcode.SHIFT_RIGHT)
+            .map(d -> d.arguments().getFirst());
+    return emit.definition(shifted.orElse(element))
+        .filter(d -> d.opcode() == Opcode.PACK_BF16 || d.opcode() == Opcode.PACK_F16)
+        .map(d -> new Rounding(d.opcode(), d.arguments().get(shifted.isPresent() ? 1 : 0)));
   }
 }

@@ -24,7 +24,8 @@ final class Folding {
           Primitive.MAX,
           Primitive.EQ,
           Primitive.AND,
-          Primitive.OR, Primitive.XOR);
+          Primitive.OR,
+          Primitive.XOR);
   private static final Comparator<Operand> CONSTANTS_LAST =
       Comparator.comparingInt(
           operand -> operand instanceof Register register ? register.id() : Integer.MAX_VALUE);
@@ -80,7 +81,6 @@ final class Folding {
     Operand zero = Operand.of(0);
     Instruction.Compute origin = definitions.get(last);
     return switch (opcode) {
-      
       case SHIFT_LEFT, SHIFT_RIGHT -> last.equals(zero) ? first : null;
       case BITCAST ->
           origin != null && origin.opcode() == Opcode.BITCAST
@@ -99,7 +99,6 @@ final class Folding {
   private static @Nullable Operand constant(Opcode opcode, Kind kind, Immediate first, long b) {
     long a = first.bits();
     return switch (opcode) {
-      
       case SHIFT_LEFT -> integer(a << b, kind);
       case SHIFT_RIGHT -> integer(kind == Kind.I32 ? (int) a >>> b : a >>> b, kind);
       case CONVERT -> kind == Kind.F32 || first.kind() == Kind.F32 ? null : integer(a, kind);

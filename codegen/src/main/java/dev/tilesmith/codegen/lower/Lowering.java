@@ -139,6 +139,8 @@ public final class Lowering {
                   source.type().element(),
                   Bits.axis(source.type(), axis),
                   function);
+      case Operation.Cast _ when define.result().type().element().bytes() == 2 ->
+          elements.round(operands.getFirst(), define.result().type().element());
       case Operation.Mma mma ->
           new Products(emit).multiply(mma, operands.get(0), operands.get(1), operands.get(2));
       case Operation.Load(Window window) ->

@@ -56,7 +56,7 @@ final class Products {
     Held<Operand> rest = tile;
     while (terms.size() < TERMS) {
       Held<Operand> whole = rest;
-      Held<Operand> term = whole.map(element -> elements.cast(element, DType.F32, DType.BF16));
+      Held<Operand> term = elements.round(whole, DType.BF16);
       terms.add(term);
       rest =
           Held.of(

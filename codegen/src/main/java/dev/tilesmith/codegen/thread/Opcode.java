@@ -6,7 +6,7 @@ package dev.tilesmith.codegen.thread;
 public enum Opcode {
   THREAD_INDEX,
   BLOCK_INDEX,
-  
+
   SHIFT_LEFT,
   /** Shifts zeros in. */
   SHIFT_RIGHT,

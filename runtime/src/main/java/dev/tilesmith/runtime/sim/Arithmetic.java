@@ -65,7 +65,6 @@ final class Arithmetic {
   private static Runnable onBits(Opcode opcode, long[] r, long[] a, long[] b, int bits) {
     int spare = Long.SIZE - bits;
     return switch (opcode) {
-      
       case SHIFT_LEFT ->
           () -> {
             for (int i = 0; i < r.length; i++) {

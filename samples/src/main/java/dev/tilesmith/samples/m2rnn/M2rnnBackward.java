@@ -11,6 +11,7 @@ import dev.tilesmith.dsl.Span;
 import dev.tilesmith.dsl.Tensor;
 import dev.tilesmith.dsl.Tile;
 import dev.tilesmith.dsl.Var;
+import dev.tilesmith.samples.common.Total;
 import java.util.List;
 
 /**
@@ -120,7 +121,7 @@ public final class M2rnnBackward extends M2rnnPass {
       Shared dOuts = block.widened(block.stage(dOut, steps, block.columns).load().padded(0));
       Shared dValueSums = block.groupSums();
       Shared dForgetSums =
-          p.shared("df_sums", F32, steps.size(), block.warps.down(), block.warps.across());
+          p.shared("df_sums", F32, steps.size(), block.warps.down() * block.warps.across());
       p.loop(
           block.bursts(steps),
           done -> {
@@ -142,9 +143,8 @@ public final class M2rnnBackward extends M2rnnPass {
             store(totals.dk, dKeys, steps.part(BURST, burst));
             dValueSums.part(0, BURST, burst).store(dValues.byStep());
           });
-      Tile part = block.rows.index(), b = block.sequence.batch();
-      totals.dv.store(block.sumOfGroups(dValueSums), part, b, steps, block.head, block.columns);
-      totals.df.store(dForgetSums.load().sumOver(2).sumOver(1), part, b, steps, block.head);
+      block.storeSums(totals.dv, dValueSums, steps, block.columns);
+      block.storeSums(totals.df, dForgetSums, steps);
     }
 
     /** A step past the end must pass the gradient on as it is. */
@@ -161,8 +161,8 @@ public final class M2rnnBackward extends M2rnnPass {
       return state
           .reshape(down, GROUP, across, block.columns.size() / across)
           .permute(0, 2, 1, 3)
-          .reshape(down, across, GROUP * block.columns.size() / across)
-          .sumOver(2);
+          .reshape(down * across, GROUP * block.columns.size() / across)
+          .sumOver(1);
     }
 
     private StepProducts overColumns(Shared vectors, Tile burst) {

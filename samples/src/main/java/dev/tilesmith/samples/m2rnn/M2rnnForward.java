@@ -6,6 +6,7 @@ import dev.tilesmith.dsl.Shared;
 import dev.tilesmith.dsl.Tensor;
 import dev.tilesmith.dsl.Tile;
 import dev.tilesmith.dsl.Var;
+import dev.tilesmith.samples.common.Total;
 
 /** The forward pass. For a backward one, it saves the state at the start of each chunk. */
 public final class M2rnnForward extends M2rnnPass {
@@ -50,13 +51,7 @@ public final class M2rnnForward extends M2rnnPass {
                 state.set(h);
                 outputs.part(0, BURST, burst).store(read.byStep());
               });
-          output.store(
-              block.sumOfGroups(outputs),
-              block.rows.index(),
-              block.sequence.batch(),
-              steps,
-              block.head,
-              block.columns);
+          block.storeSums(output, outputs, steps, block.columns);
         });
     block.storeState(ht, block.sequence.number(), state.get());
   }

@@ -2,6 +2,7 @@ package dev.tilesmith.samples.m2rnn;
 
 import static dev.tilesmith.ir.DType.F32;
 
+import dev.tilesmith.dsl.Coordinate;
 import dev.tilesmith.dsl.Dim;
 import dev.tilesmith.dsl.KernelBuilder;
 import dev.tilesmith.dsl.PlanBuilder;
@@ -13,6 +14,8 @@ import dev.tilesmith.dsl.Span;
 import dev.tilesmith.dsl.Tensor;
 import dev.tilesmith.dsl.Tile;
 import dev.tilesmith.dsl.Tiling;
+import dev.tilesmith.samples.common.Total;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
@@ -168,13 +171,24 @@ abstract class M2rnnPass extends Program {
       return new StepProducts(p, tile.reshape(BURST, warps.down, GROUP).permute(1, 2, 0));
     }
 
-    /** Room for a chunk of those results, which {@link #sumOfGroups} adds up. */
+    /** Room for a chunk of those results, which {@link #storeSums} adds up. */
     Shared groupSums() {
       return p.shared("group_sums", F32, chunk.size(), warps.down, columns.size());
     }
 
-    Tile sumOfGroups(Shared sums) {
-      return sums.load().arrange(2).sumOver(1);
+    /** Stores this block's term of an output of [B, T, H, V] or [B, T, H]. */
+    void storeSums(Total output, Shared sums, Span steps, Span... width) {
+      p.loop(
+          bursts(steps),
+          burst -> {
+            List<Coordinate> at =
+                new ArrayList<>(List.of(sequence.batch(), steps.part(BURST, burst), head));
+            at.addAll(List.of(width));
+            output.store(
+                sums.part(0, BURST, burst).load().arrange(2).sumOver(1),
+                rows.index(),
+                at.toArray(Coordinate[]::new));
+          });
     }
 
     private Tile headOf(Dim ownHeads) {

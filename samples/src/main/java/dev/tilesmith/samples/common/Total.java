@@ -1,4 +1,4 @@
-package dev.tilesmith.samples.m2rnn;
+package dev.tilesmith.samples.common;
 
 import dev.tilesmith.dsl.Coordinate;
 import dev.tilesmith.dsl.Dim;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * the heads that share an input. Each stores its own term, and a later kernel adds them in a fixed
  * order. With only one term there is no workspace and no such kernel.
  */
-final class Total {
+public final class Total {
   private static final int TILE_ELEMENTS = 1024;
 
   private final PlanBuilder plan;
@@ -35,23 +35,25 @@ final class Total {
    * @param parts how many terms each head has
    * @param heads how many heads contribute; the output may have fewer
    */
-  Total(PlanBuilder plan, Tensor output, DType termType, Dim parts, int headAxis, Dim heads) {
+  public Total(
+      PlanBuilder plan, Tensor output, DType termType, Dim parts, int headAxis, Dim heads) {
     this.plan = plan;
     this.output = output;
     this.parts = parts;
     this.headAxis = headAxis;
-    group = heads.div(output.shape().get(headAxis));
+    Dim ownHeads = output.shape().get(headAxis);
+    group = ownHeads.equals(heads) ? Dim.of(1) : heads.div(ownHeads);
     List<Dim> shape = new ArrayList<>(output.shape());
     shape.set(headAxis, heads);
     shape.addFirst(parts);
-    boolean single = parts.isFixed() && parts.times(group).size() == 1;
+    boolean single = parts.times(group).isFixed() && parts.times(group).size() == 1;
     terms =
         single
             ? null
             : plan.workspace(output.name() + "_terms", termType, shape.toArray(Dim[]::new));
   }
 
-  void store(Tile term, Tile part, Coordinate... at) {
+  public void store(Tile term, Tile part, Coordinate... at) {
     if (terms == null) {
       output.store(term, at);
     } else {
@@ -60,7 +62,7 @@ final class Total {
   }
 
   /** Launches the sum. Call it after the kernel that stores the terms. */
-  void finish() {
+  public void finish() {
     Tensor stored = terms;
     if (stored != null) {
       plan.launch("sum_" + output.name(), p -> sum(p, stored));

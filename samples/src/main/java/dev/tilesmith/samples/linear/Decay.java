@@ -1,0 +1,187 @@
+package dev.tilesmith.samples.linear;
+
+import static dev.tilesmith.ir.DType.BF16;
+import static dev.tilesmith.ir.DType.F32;
+
+import dev.tilesmith.dsl.KernelBuilder;
+import dev.tilesmith.dsl.Tile;
+import dev.tilesmith.dsl.Var;
+import dev.tilesmith.ir.DType;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The gates of one side over one chunk. Tiles are [channels, steps].
+ *
+ * <p>A matrix product can carry the decay from step j to step i only as a factor on i times a
+ * factor on j. A {@link Level} is a set of pairs (i, j) with such factors. One level serves all
+ * pairs if the chunk is tame. Otherwise it takes five, whose factors never exceed the decay that
+ * they stand for.
+ */
+final class Decay {
+  /**
+   * A chunk is tame if no running sum of its gates is larger: e^40 leaves BF16 room on both sides.
+   */
+  private static final int TAME = 40;
+
+  /** Stands in for minus infinity, which a product with zero would turn into NaN. */
+  private static final int FLOOR = -10_000;
+
+  private final KernelBuilder p;
+  private final DType operands;
+
+  private final List<Tile> gateTerms;
+  private final Tile row, column;
+
+  /** Decay from the start of the chunk to each reader, and from each writer to its end. */
+  final Level edges;
+
+  /** All pairs at once, as e^G on the reader and e^-G on the writer. */
+  final Level direct;
+
+  /**
+   * Some pairs of steps, and the factors that make up the decay between them.
+   *
+   * @param pairs true at [reader's step, writer's step], whatever their order in time
+   * @param readers by stream: q sees the gate of its own step, and a does not
+   */
+  record Level(Tile pairs, List<Factor> readers, Factor writers) {
+    Factor of(Role role, int stream) {
+      return role == Role.READER ? readers.get(stream) : writers;
+    }
+  }
+
+  /** For each step, the exponential of plus or minus the sum of some gates. */
+  final class Factor {
+    /** True at [gate's step, step] for the gates in the sum. */
+    private final Tile covers;
+
+    private final int sign;
+
+    private Factor(Tile covers, int sign) {
+      this.covers = covers;
+      this.sign = sign;
+    }
+
+    Tile times(Tile tile) {
+      return exists() ? tile.mul(sum().mul(sign).exp()) : tile;
+    }
+
+    /**
+     * Adds to the gates' gradient.
+     *
+     * @param product a tile that has this factor, times its own gradient
+     * @param cancels whether much of it will cancel, so that it needs more digits
+     */
+    Tile backpropagate(Tile product, boolean cancels, Tile dGates) {
+      Tile sum = dGates;
+      for (Tile term : terms(product.mul(sign), operands == F32 ? 3 : cancels ? 2 : 1)) {
+        sum = sum.mma(term, covers.to(BF16).transpose());
+      }
+      return sum;
+    }
+
+    private Tile sum() {
+      Tile sum = p.zeros();
+      for (Tile term : gateTerms.reversed()) {
+        sum = sum.mma(term, covers.to(BF16));
+      }
+      return sum;
+    }
+  }
+
+  /** Takes the natural logs of the decays, or null if there are none. */
+  Decay(KernelBuilder p, int steps, DType operands, @Nullable Tile logs) {
+    this.p = p;
+    this.operands = operands;
+
+    gateTerms =
+        logs == null
+            ? List.of()
+            : terms(logs.max(FLOOR), logs.dtype() == BF16 ? 1 : operands == F32 ? 3 : 2);
+    row = p.iota(steps).expand(1);
+    column = p.iota(steps);
+    edges = level(p.constant(steps));
+    direct = new Level(row.ge(0), edges.readers, new Factor(edges.readers.getFirst().covers, -1));
+  }
+
+  boolean exists() {
+    return !gateTerms.isEmpty();
+  }
+
+  /** The decay over the whole chunk, as [channels, 1]. */
+  Tile total() {
+    Tile isLast = column.eq(column.size(0) - 1);
+    return exists() ? isLast.select(direct.writers.sum(), 0).sumOver(1).exp() : p.full(1);
+  }
+
+  /** Whether a stream's reader sees a writer, at [reader's step, writer's step]. */
+  Tile sees(int stream) {
+    return stream == Side.MAIN ? row.ge(column) : row.gt(column);
+  }
+
+  /**
+   * The pairs that lie in the two halves of one block of {@code 2 half} steps; at 0, the diagonal.
+   */
+  Tile across(Tile half) {
+    Tile distance = row.xor(column);
+    return distance.ge(half).and(distance.lt(half.mul(2).max(1)));
+  }
+
+  /** F16 lacks the range for {@link #direct}, and F32 would lose the gradient of a strong gate. */
+  boolean mayBeTame() {
+    return !exists() || operands == BF16;
+  }
+
+  /**
+   * Runs {@code tame} if {@link #direct} is safe, and otherwise {@code wild} for each safe level.
+   */
+  void branch(Runnable tame, Consumer<Level> wild) {
+    if (!exists()) {
+      tame.run();
+    } else if (mayBeTame()) {
+      Tile reach = direct.writers.sum().abs();
+      p.when(
+          reach.reshape(reach.size(0) * reach.size(1)).maxOver(0).le(TAME),
+          tame,
+          () -> forEachSafeLevel(wild));
+    } else {
+      forEachSafeLevel(wild);
+    }
+  }
+
+  /** Levels that cover every pair once. */
+  void forEachLevel(Consumer<Level> body) {
+    branch(() -> body.accept(direct), body);
+  }
+
+  private void forEachSafeLevel(Consumer<Level> body) {
+    int steps = column.size(0);
+    Var half = p.var(p.constant(steps / 2));
+    p.loop(
+        p.constant(Integer.numberOfTrailingZeros(steps) + 1),
+        _ -> {
+          body.accept(level(half.get()));
+          half.set(half.get().div(2));
+        });
+  }
+
+  /** Factors that reach to the borders of aligned blocks of {@code size} steps. */
+  private Level level(Tile size) {
+    Tile near = row.xor(column).lt(size);
+    return new Level(
+        across(size),
+        List.of(new Factor(near.and(row.le(column)), 1), new Factor(near.and(row.lt(column)), 1)),
+        new Factor(near.and(row.gt(column)), 1));
+  }
+
+  /** BF16 tiles whose sum is a tile, to 8 bits each. */
+  private static List<Tile> terms(Tile tile, int count) {
+    Tile leading = tile.to(BF16);
+    return count == 1
+        ? List.of(leading)
+        : Stream.concat(Stream.of(leading), terms(tile.sub(leading), count - 1).stream()).toList();
+  }
+}

@@ -1,0 +1,130 @@
+package dev.tilesmith.samples.linear;
+
+import static dev.tilesmith.ir.DType.F32;
+
+import dev.tilesmith.dsl.Dim;
+import dev.tilesmith.dsl.Flag;
+import dev.tilesmith.dsl.KernelBuilder;
+import dev.tilesmith.dsl.Program;
+import dev.tilesmith.dsl.Scalar;
+import dev.tilesmith.dsl.Sequences;
+import dev.tilesmith.dsl.Sequences.Sequence;
+import dev.tilesmith.dsl.Tensor;
+import dev.tilesmith.dsl.Tile;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The inputs that both passes take. */
+abstract class LinearPass extends Program {
+  private static final int MAX_WIDTH = 256;
+
+  final Variant variant;
+  final Dim batch = dim("B"), time = dim("T"), heads = dim("H");
+  final Dim keyWidth = fixed("K", MAX_WIDTH), valueWidth = fixed("V", 4 * MAX_WIDTH);
+  final Sequences sequences = sequences(batch, time);
+
+  /**
+   * The steps between the states that forward saves. It grows with the state, to bound their
+   * memory.
+   */
+  final Dim checkpointSteps = Dim.of(32).times(keyWidth.min(valueWidth).ceilDiv(128));
+
+  final Tensor q = in("q", batch, time, heads, keyWidth);
+  final Tensor k = perStep("k", keyWidth), v = perStep("v", valueWidth);
+
+  /** a and b, or nothing. */
+  final List<Tensor> lowRank;
+
+  final List<Tensor> keyGates, valueGates;
+  final Tensor h0 = state("h0");
+  final Scalar scale = scalar("scale");
+  private final @Nullable Flag reverse;
+
+  LinearPass(Variant variant, String pass, String description) {
+    super(variant + "." + pass, description);
+    this.variant = variant;
+    lowRank =
+        variant.isLowRank() ? List.of(perStep("a", keyWidth), perStep("b", keyWidth)) : List.of();
+    keyGates =
+        switch (variant) {
+          case GLA ->
+              List.of(
+                  in("g", batch, time, heads).typeOf(q, F32).optional(),
+                  perStep("gk", keyWidth).typeOf(q, F32).optional());
+          case IPLR -> List.of();
+          case DPLR -> List.of(perStep("gk", keyWidth).typeOf(q, F32));
+        };
+    valueGates =
+        variant == Variant.GLA
+            ? List.of(perStep("gv", valueWidth).typeOf(q, F32).optional())
+            : List.of();
+    reverse = variant == Variant.GLA ? flag("reverse") : null;
+    sizeClass("heads", sequences.count().times(heads).min(Dim.of(1024)));
+    sizeClass("length", sequences.meanLength());
+  }
+
+  final Tensor perStep(String name, Dim width) {
+    return in(name, batch, time, heads, width).typeOf(q);
+  }
+
+  final Tensor state(String name) {
+    return in(name, sequences.count(), heads, keyWidth, valueWidth).typeOf(q, F32).optional();
+  }
+
+  /** The shape of a tensor of transposed states, one for every so many steps. */
+  final Dim[] snapshots(Dim steps) {
+    return new Dim[] {sequences.slots(steps), heads, valueWidth, keyWidth};
+  }
+
+  final Side keys() {
+    return variant.isLowRank()
+        ? new Side(
+            keyWidth, List.of(q, lowRank.getFirst()), List.of(k, lowRank.getLast()), keyGates)
+        : new Side(keyWidth, List.of(q), List.of(k), present(keyGates));
+  }
+
+  final Side values(List<Tensor> readers, List<Tensor> writers) {
+    return new Side(valueWidth, readers, writers, present(valueGates));
+  }
+
+  final Head head(KernelBuilder p, Tile number, Tile index) {
+    Sequence sequence = sequences.get(number);
+    return new Head(
+        p,
+        sequence,
+        index,
+        reverse != null && reverse.isSet() ? sequence.time().reversed() : sequence.time());
+  }
+
+  /** Adds the heads and the sequences to the grid. */
+  final Head gridOfHeads(KernelBuilder p) {
+    Tile index = p.grid(heads);
+    return head(p, p.grid(sequences.count()), index);
+  }
+
+  final Tile scale() {
+    return scale.orElse(1 / Math.sqrt(keyWidth.size()));
+  }
+
+  @Override
+  protected List<Map.Entry<String, Object>> key() {
+    Map.Entry<String, Object> bk = Map.entry("BK", keyWidth.paddedSize());
+    Map.Entry<String, Object> bv = Map.entry("BV", Math.min(valueWidth.paddedSize(), 64));
+    return switch (variant) {
+      case GLA ->
+          List.of(
+              Map.entry("BK", Math.min(keyWidth.size(), 64)),
+              Map.entry("BV", Math.min(valueWidth.size(), 64)),
+              Map.entry("USE_GK", keyGates.getLast().isPresent()),
+              Map.entry("USE_GV", valueGates.getFirst().isPresent()),
+              Map.entry("USE_G", keyGates.getFirst().isPresent()));
+      case IPLR -> List.of(bk, bv);
+      case DPLR -> List.of(Map.entry("BT", Chunk.STEPS), bk, bv);
+    };
+  }
+
+  private static List<Tensor> present(List<Tensor> tensors) {
+    return tensors.stream().filter(Tensor::isPresent).toList();
+  }
+}

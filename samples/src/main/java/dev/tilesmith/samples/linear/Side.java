@@ -1,0 +1,19 @@
+package dev.tilesmith.samples.linear;
+
+import dev.tilesmith.dsl.Dim;
+import dev.tilesmith.dsl.Tensor;
+import java.util.List;
+
+/**
+ * The tensors that lie along one axis of the state. Each role has one tensor for each stream: the
+ * main one, then the low-rank one if there is any.
+ *
+ * @param gates those present; they add up, and one without a channel axis counts for every channel
+ */
+record Side(Dim width, List<Tensor> readers, List<Tensor> writers, List<Tensor> gates) {
+  static final int MAIN = 0, LOW_RANK = 1;
+
+  List<Tensor> tensors(Role role) {
+    return role == Role.READER ? readers : writers;
+  }
+}

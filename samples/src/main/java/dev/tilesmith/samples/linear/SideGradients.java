@@ -1,0 +1,152 @@
+package dev.tilesmith.samples.linear;
+
+import dev.tilesmith.dsl.Coordinate;
+import dev.tilesmith.dsl.Dim;
+import dev.tilesmith.dsl.KernelBuilder;
+import dev.tilesmith.dsl.PlanBuilder;
+import dev.tilesmith.dsl.Shared;
+import dev.tilesmith.dsl.Span;
+import dev.tilesmith.dsl.Tensor;
+import dev.tilesmith.dsl.Tile;
+import dev.tilesmith.dsl.Var;
+import dev.tilesmith.ir.DType;
+import dev.tilesmith.samples.common.Total;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+
+/**
+ * Launches the gradients of one side's tensors and gates. They are sums over the other side's
+ * channels, so here a warp holds 16 of its own channels of the state, across the other side's. A
+ * block takes one segment, last chunk first, from the state's gradient that the sweep left there.
+ */
+record SideGradients(LinearBackward pass, Side own, Side other, Tensor dStates) {
+  /**
+   * As many bytes of a row as fit registers and shared memory. Wider rows take several launches.
+   */
+  private static final int ROW_BYTES = 256;
+
+  void launch(PlanBuilder plan, String name) {
+    int width = Math.max(16, own.width().paddedSize()), most = ROW_BYTES / pass.q.dtype().bytes();
+    int channels =
+        plan.tunable("CHANNELS_" + name, Math.min(width, most / 2), Math.min(width, most));
+    int breadth = Math.clamp(other.width().paddedSize(), 16, most);
+    int passes = Math.ceilDiv(other.width().size(), breadth);
+    Dim blocks = own.width().ceilDiv(channels);
+    Optional<Total> scalarGate =
+        own.gates().stream()
+            .filter(gate -> gate.shape().size() == 3)
+            .findFirst()
+            .map(
+                gate ->
+                    new Total(
+                        plan,
+                        pass.gradientOf(gate).orElseThrow(),
+                        DType.F32,
+                        blocks.times(Dim.of(passes)),
+                        2,
+                        pass.heads));
+    for (int i = 0; i < passes; i++) {
+      int index = i;
+      plan.launch(
+          passes == 1 ? name : name + "_" + i,
+          p -> {
+            p.residentBlocks(p.tunable("Y_WARPS_PER_SM", 8, 12, 16) / p.warps(channels / 16));
+            p.stages(1, 2);
+            Span rows = p.grid(own.width(), channels),
+                columns = other.width().tiles(breadth).get(p.constant(index));
+            Tile part = rows.index().mul(passes).add(index);
+            segment(
+                p,
+                rows,
+                columns,
+                (head, steps, tensor, gradient) ->
+                    pass.gradientOf(tensor)
+                        .ifPresent(
+                            target -> {
+                              Coordinate[] at = head.at(target, steps, rows);
+                              if (at.length == 3) {
+                                scalarGate.orElseThrow().store(gradient.sumOver(0), part, at);
+                              } else {
+                                target.store(
+                                    index == 0
+                                        ? gradient.transpose()
+                                        : gradient.transpose().add(target.load(at)),
+                                    at);
+                              }
+                            }));
+          });
+    }
+    scalarGate.ifPresent(Total::finish);
+  }
+
+  /** Takes a chunk of a tensor's gradient, as [channels, steps]. */
+  private interface Sink {
+    void accept(Head head, Span steps, Tensor tensor, Tile gradient);
+  }
+
+  private void segment(KernelBuilder p, Span rows, Span columns, Sink sink) {
+    Tile h = p.grid(pass.heads), slot = p.grid(pass.sequences.slots(pass.segmentSteps));
+    Head head = pass.head(p, pass.sequences.owner(slot, pass.segmentSteps), h);
+    Tile segment = slot.sub(pass.sequences.firstSlot(head.number(), pass.segmentSteps));
+    Tile perSegment = pass.segmentSteps.div(pass.checkpointSteps).value();
+    Tile firstCheckpoint = pass.sequences.firstSlot(head.number(), pass.checkpointSteps);
+    DType type = pass.q.dtype();
+    // Snapshots are [values, keys].
+    boolean ownsKeys = own.width().equals(pass.keyWidth);
+    Span values = ownsKeys ? columns : rows, keys = ownsKeys ? rows : columns;
+    UnaryOperator<Tile> asState =
+        tile -> (ownsKeys ? tile.transpose() : tile).padded(0).to(DType.F32);
+
+    Var dState = p.var(asState.apply(dStates.load(slot, h, values, keys)));
+    p.pipelined(
+        head.time()
+            .tiles(pass.checkpointSteps.size())
+            .slice(segment.mul(perSegment), perSegment)
+            .lastToFirst(),
+        steps -> {
+          Chunk.Staged ours = Chunk.Staged.of(head, own, type, steps, rows),
+              theirs = Chunk.Staged.of(head, other, type, steps, columns);
+          Shared checkpoint =
+              pass.checkpoints.stage(firstCheckpoint.add(steps.index()), h, values, keys);
+          Tile chunks = steps.length().add(Chunk.STEPS - 1).div(Chunk.STEPS);
+          p.loop(
+              chunks,
+              done -> {
+                Tile number = chunks.sub(1).sub(done);
+                Function<Tile, ChunkGradients> chunk =
+                    at ->
+                        new ChunkGradients(
+                            p,
+                            ours.chunk(Chunk.STEPS, at),
+                            theirs.chunk(Chunk.STEPS, at),
+                            own.readers().size(),
+                            pass.scale(),
+                            type);
+                Var state = p.var(asState.apply(checkpoint.load()));
+                p.loop(
+                    number,
+                    earlier -> state.set(chunk.apply(earlier).advance(Role.WRITER, state.get())));
+
+                ChunkGradients.Result result =
+                    chunk.apply(number).differentiate(state.get(), dState.get());
+                dState.set(result.dState());
+                Span here = steps.part(Chunk.STEPS, number);
+                result
+                    .tensors()
+                    .forEach(
+                        (role, tiles) ->
+                            IntStream.range(0, tiles.size())
+                                .forEach(
+                                    stream ->
+                                        sink.accept(
+                                            head,
+                                            here,
+                                            own.tensors(role).get(stream),
+                                            tiles.get(stream))));
+                own.gates().forEach(gate -> sink.accept(head, here, gate, result.gates()));
+              });
+        });
+  }
+}
