@@ -27,6 +27,17 @@ final class Contractions {
         .with(Padding.union(List.of(source)));
   }
 
+  static Tile any(Tile conditions) {
+    if (conditions.dtype() != DType.BOOL) {
+      throw new TraceException(
+          "any needs conditions, not " + conditions.type() + "; compare first");
+    }
+    Tile all = conditions.padded(0).view(List.of(conditions.type().size()));
+    return Trace.current()
+        .define(all.type().with(0, 1), new Operation.Reduce(all.value(), 0, Primitive.OR))
+        .view(List.of());
+  }
+
   static Tile mma(@Nullable Tile accumulator, Tile a, Tile b, int... warps) {
     checkOperands(a, b);
     List<Integer> batch = Shapes.common(batch(a), batch(b));

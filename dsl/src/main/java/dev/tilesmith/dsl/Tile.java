@@ -252,6 +252,11 @@ public final class Tile implements Coordinate {
     return Contractions.reduce(this, axis, Primitive.MIN, Double.POSITIVE_INFINITY);
   }
 
+  /** Whether any of these conditions holds, as a scalar to branch on. It costs one barrier. */
+  public Tile any() {
+    return Contractions.any(this);
+  }
+
   /** Running sums along an axis. See {@link Monoid} for other scans. */
   public Monoid.Scan sums(int axis) {
     return Monoid.SUM.scan(axis, List.of(this));

@@ -43,7 +43,9 @@ public sealed interface Operation {
    */
   record Arrange(Value source, int vector, List<Integer> warps) implements Operation {}
 
-  /** ADD, MIN or MAX along an axis, which stays with size one. */
+  /**
+   * ADD, MIN or MAX along an axis, which stays with size one; or OR over all of a boolean vector.
+   */
   record Reduce(Value source, int axis, Primitive function) implements Operation {}
 
   /**

@@ -114,6 +114,8 @@ public final class CudaPrinter {
               i.result(),
               "__shfl_xor_sync(~0u, " + x.getFirst() + ", " + i.laneMask() + ")",
               false);
+      case Instruction.Vote i ->
+          define(i.result(), "__syncthreads_or(" + x.getFirst() + ")", false);
       case Instruction.Move(Register variable, Operand _) ->
           line(
               (texts.containsKey(variable)

@@ -2,6 +2,7 @@ package dev.tilesmith.codegen.cuda;
 
 import static dev.tilesmith.codegen.thread.Kind.F32;
 import static dev.tilesmith.codegen.thread.Kind.I32;
+import static dev.tilesmith.codegen.thread.Kind.I64;
 
 import dev.tilesmith.codegen.thread.Instruction;
 import dev.tilesmith.codegen.thread.Kind;
@@ -11,6 +12,11 @@ import java.util.List;
 
 /** The CUDA text of scalar operations. Every text is safe to nest in another. */
 final class Expressions {
+  /** Two instructions, on the stride's halves. Left to itself, NVRTC spends about ten. */
+  private static final String ADVANCE =
+      "{ .reg .b32 low, high; .reg .b64 sum; mad.wide.s32 sum, %2, %3, %1;"
+          + " mov.b64 {low, high}, sum; mad.lo.s32 high, %2, %4, high; mov.b64 %0, {low, high}; }";
+
   private final Prelude prelude;
 
   Expressions(Prelude prelude) {
@@ -87,6 +93,14 @@ final class Expressions {
       case SHIFT_RIGHT -> infix(">>", x);
       case CONVERT -> convert(instruction.arguments().getFirst().kind(), result, x.getFirst());
       case BITCAST -> call(result == F32 ? "__uint_as_float" : "__float_as_uint", x);
+      case ADVANCE ->
+          call(
+              prelude.function("advance", ADVANCE, I64, I64, I32, I32, I32),
+              List.of(
+                  x.get(0),
+                  x.get(1),
+                  "(u32)" + x.get(2),
+                  "(u32)((" + x.get(2) + " + 0x80000000ull) >> 32)"));
       case PACK -> "__byte_perm(" + String.join(", ", x) + ", 0x5410)";
       case PACK_BF16 ->
           call(prelude.function("pack_bf16", "cvt.rn.bf16x2.f32 %0, %2, %1;", I32, F32, F32), x);

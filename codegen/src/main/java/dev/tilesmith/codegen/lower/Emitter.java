@@ -31,6 +31,7 @@ final class Emitter {
   private final Map<Operand, Instruction.Compute> definitions = new HashMap<>();
   private final Map<Operand, Integer> lowZeros = new HashMap<>();
   private final Map<Operand, Sum> sums = new HashMap<>();
+  private final Map<Operand, Integer> depths = new HashMap<>();
   private int registers;
   private int loopDepth;
 
@@ -43,7 +44,9 @@ final class Emitter {
   }
 
   Register register(Kind kind) {
-    return new Register(registers++, kind);
+    Register register = new Register(registers++, kind);
+    depths.put(register, loopDepth);
+    return register;
   }
 
   List<Register> registers(Kind kind, int count) {
@@ -54,6 +57,13 @@ final class Emitter {
     scopes.getLast().instructions.add(instruction);
   }
 
+  /** A variable's present value, which outlasts its next assignment. */
+  Operand snapshot(Register variable) {
+    Register copy = register(variable.kind());
+    add(new Instruction.Move(copy, variable));
+    return copy;
+  }
+
   /** Collects what {@code body} emits. */
   List<Instruction> block(Runnable body) {
     scopes.addLast(new Scope(new ArrayList<>(), new HashMap<>()));
@@ -62,8 +72,8 @@ final class Emitter {
   }
 
   void loop(Operand count, Consumer<Operand> body) {
-    Register index = register(Kind.I32);
     loopDepth++;
+    Register index = register(Kind.I32);
     List<Instruction> instructions = block(() -> body.accept(index));
     loopDepth--;
     add(new Instruction.Loop(index, count, instructions));
@@ -78,7 +88,9 @@ final class Emitter {
       }
     }
     Register result = register(kind);
-    add(instruction.apply(result));
+    Instruction definition = instruction.apply(result);
+    add(definition);
+    depths.put(result, definition.operands().stream().mapToInt(this::depth).max().orElse(0));
     scopes.getLast().known.put(key, result);
     return result;
   }
@@ -138,6 +150,11 @@ final class Emitter {
           definitions.put(register, definition);
           return definition;
         });
+  }
+
+  /** How many of the enclosing loops a value may change with. */
+  int depth(Operand value) {
+    return depths.getOrDefault(value, 0);
   }
 
   /** Takes off what is known of a 32-bit value's low bits, as in the index of an unrolled loop. */

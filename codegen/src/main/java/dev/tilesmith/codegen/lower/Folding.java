@@ -70,7 +70,7 @@ final class Folding {
       Kind kind,
       List<Operand> arguments,
       Map<Operand, Instruction.Compute> definitions) {
-    if (arguments.isEmpty()) {
+    if (arguments.isEmpty() || opcode == Opcode.ADVANCE) {
       return null;
     }
     Operand first = arguments.getFirst();

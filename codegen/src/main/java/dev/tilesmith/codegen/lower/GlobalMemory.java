@@ -4,6 +4,7 @@ import dev.tilesmith.codegen.layout.Bits;
 import dev.tilesmith.codegen.layout.Layout;
 import dev.tilesmith.codegen.thread.Instruction;
 import dev.tilesmith.codegen.thread.Kind;
+import dev.tilesmith.codegen.thread.Opcode;
 import dev.tilesmith.codegen.thread.Operand;
 import dev.tilesmith.codegen.thread.Operand.Immediate;
 import dev.tilesmith.codegen.thread.Operand.Register;
@@ -135,10 +136,13 @@ final class GlobalMemory {
         own.add(
             emit.ofThread(
                 layout.map(range.size(), index -> Integer.compress(index, bits)).threadBits()));
-        origin = emit.plus(origin, bytesAlong(axis, scalars.apply(range.start())));
+        Operand start = scalars.apply(range.start());
+        if (emit.depth(start) == 0) {
+          origin = emit.plus(origin, bytesAlong(axis, start));
+        }
         ownOffset = emit.plus(ownOffset, bytesAlong(axis, emit.times(own.getLast(), range.step())));
       }
-      Operand base = emit.plus(origin, ownOffset);
+      Operand base = advanced(emit.plus(origin, ownOffset));
       List<Piece> pieces = new ArrayList<>();
       for (int index : Bits.values(layout.registerMask() & -vector)) {
         Operand address = base;
@@ -167,19 +171,34 @@ final class GlobalMemory {
       return pieces;
     }
 
+    /**
+     * Adds the starts that change with a loop. They come last, so that the rest is computed once.
+     */
+    private Operand advanced(Operand address) {
+      Operand sum = address;
+      for (int axis = 0; axis < type.rank(); axis++) {
+        Operand start = scalars.apply(window.ranges().get(axis).start());
+        if (emit.depth(start) > 0) {
+          sum = emit.compute(Opcode.ADVANCE, Kind.I64, sum, start, strideBytes(axis));
+        }
+      }
+      return sum;
+    }
+
     private Operand relative(Value bound, Operand own) {
       return emit.apply(Primitive.SUB, scalars.apply(bound), own);
     }
 
     private Operand bytesAlong(int axis, Operand distance) {
+      return emit.apply(Primitive.MUL, emit.convert(distance, Kind.I64), strideBytes(axis));
+    }
+
+    private Operand strideBytes(int axis) {
       Operand stride =
           axis == type.rank() - 1 && vector(window.tensor()) > 1
               ? new Immediate(1, Kind.I64)
               : argument(new Argument.Stride(window.tensor().name(), axis), Kind.I64);
-      return emit.apply(
-          Primitive.MUL,
-          emit.convert(distance, Kind.I64),
-          emit.times(stride, type.element().bytes()));
+      return emit.times(stride, type.element().bytes());
     }
   }
 }

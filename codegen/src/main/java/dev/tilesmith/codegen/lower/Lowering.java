@@ -147,7 +147,7 @@ public final class Lowering {
           global.access(window, this::scalar).load(layout, Operand.TRUE);
       case Operation.Read(Buffer.Part part) -> shared.read(place(part), layout);
       case Operation.Get(Variable variable) ->
-          Objects.requireNonNull(variables.get(variable)).map(this::snapshot);
+          Objects.requireNonNull(variables.get(variable)).map(emit::snapshot);
       default ->
           Held.of(
               layout,
@@ -162,13 +162,6 @@ public final class Lowering {
       case Operation.Scalar(String name) -> global.argument(new Argument.Scalar(name), Kind.F32);
       default -> elements.evaluate(define, operands);
     };
-  }
-
-  /** A variable may change while its old value is still in use. */
-  private Operand snapshot(Register variable) {
-    Register copy = emit.register(variable.kind());
-    emit.add(new Instruction.Move(copy, variable));
-    return copy;
   }
 
   private void scan(Statement.Scan scan) {

@@ -2,6 +2,8 @@ package dev.tilesmith.codegen.lower;
 
 import dev.tilesmith.codegen.layout.Bits;
 import dev.tilesmith.codegen.layout.Layout;
+import dev.tilesmith.codegen.thread.Instruction;
+import dev.tilesmith.codegen.thread.Kind;
 import dev.tilesmith.codegen.thread.Operand;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.Primitive;
@@ -23,6 +25,11 @@ final class Reductions {
 
   /** Reduces over some bits of the index. All threads that took part hold the result. */
   Held<Operand> reduce(Held<Operand> tile, DType type, int bits, Primitive function) {
+    if (function == Primitive.OR) {
+      Operand.Register any = emit.register(Kind.PREDICATE);
+      emit.add(new Instruction.Vote(any, fold(tile.items(), function)));
+      return new Held<>(tile.layout().without(bits), List.of(any));
+    }
     Layout layout = tile.layout();
     int withinWarp = bits & ~Bits.union(layout.warps());
     List<Integer> own = Bits.values(bits & layout.registerMask());

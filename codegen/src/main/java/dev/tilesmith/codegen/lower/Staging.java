@@ -4,6 +4,7 @@ import dev.tilesmith.codegen.layout.Blocked;
 import dev.tilesmith.codegen.layout.Layout;
 import dev.tilesmith.codegen.lower.SharedMemory.Place;
 import dev.tilesmith.codegen.thread.Instruction;
+import dev.tilesmith.codegen.thread.Kind;
 import dev.tilesmith.codegen.thread.Operand;
 import dev.tilesmith.codegen.thread.SharedAccess.Mode;
 import dev.tilesmith.ir.Buffer;
@@ -11,12 +12,11 @@ import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.Statement;
 import dev.tilesmith.ir.Value;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Copies windows into shared memory, at once or ahead of the iteration that needs them. */
@@ -57,54 +57,80 @@ final class Staging {
       Operand count,
       Function<Operand, Function<Value, Operand>> scalarsAt,
       BiConsumer<Operand, Map<Buffer, Place>> body) {
-    List<SharedMemory.Storage> rings =
-        stages.stream()
-            .map(s -> shared.allocate(s.buffer().name(), s.buffer().type(), depth))
-            .toList();
-    BiFunction<Operand, Mode, List<Runnable>> fetch =
-        (iteration, mode) -> {
-          Function<Value, Operand> scalars = scalarsAt.apply(iteration);
-          Operand exists = emit.apply(Primitive.LT, iteration, count);
-          List<Runnable> finishes = new ArrayList<>();
-          for (int i = 0; i < stages.size(); i++) {
-            emit.add(new Instruction.Source(stages.get(i).at()));
-            finishes.add(
-                start(
-                    global.access(stages.get(i).source(), scalars),
-                    new Place(rings.get(i), slot(iteration, depth)),
-                    exists,
-                    mode));
-          }
-          emit.add(new Instruction.CommitCopies());
-          return finishes;
-        };
-
+    Ring ring = new Ring(stages, depth, count, scalarsAt);
     IntStream.range(0, depth - 1)
-        .mapToObj(i -> fetch.apply(Operand.of(i), Mode.WRITE))
+        .mapToObj(i -> ring.fetch(Operand.of(i), Operand.of(i), Mode.WRITE))
         .toList()
-        .forEach(finishes -> finishes.forEach(Runnable::run));
+        .forEach(Runnable::run);
+    Operand.Register lastRead = emit.register(Kind.I32);
+    emit.add(new Instruction.Move(lastRead, Operand.of(depth - 1)));
     emit.loop(
         count,
         iteration -> {
+          Operand spare = emit.snapshot(lastRead);
+          Operand slot =
+              emit.select(
+                  emit.apply(Primitive.EQ, spare, Operand.of(depth - 1)),
+                  Operand.of(0),
+                  emit.plus(spare, 1));
+          emit.add(new Instruction.Move(lastRead, slot));
           await(depth - 2);
-          List<Runnable> finishes = fetch.apply(emit.plus(iteration, depth - 1), Mode.PREFETCH);
-          Map<Buffer, Place> staged = new HashMap<>();
-          for (int i = 0; i < stages.size(); i++) {
-            staged.put(stages.get(i).buffer(), new Place(rings.get(i), slot(iteration, depth)));
-          }
-          body.accept(iteration, staged);
-          finishes.forEach(Runnable::run);
+          Runnable finish = ring.fetch(emit.plus(iteration, depth - 1), spare, Mode.PREFETCH);
+          body.accept(iteration, ring.places(slot));
+          finish.run();
         });
     await(0);
+  }
+
+  private final class Ring {
+    private final List<Statement.Stage> stages;
+    private final Operand count;
+    private final Function<Operand, Function<Value, Operand>> scalarsAt;
+    private final List<SharedMemory.Storage> storages;
+
+    Ring(
+        List<Statement.Stage> stages,
+        int depth,
+        Operand count,
+        Function<Operand, Function<Value, Operand>> scalarsAt) {
+      this.stages = stages;
+      this.count = count;
+      this.scalarsAt = scalarsAt;
+      storages =
+          stages.stream()
+              .map(s -> shared.allocate(s.buffer().name(), s.buffer().type(), depth))
+              .toList();
+    }
+
+    /** Starts the copies of one iteration, and returns what finishes them. */
+    Runnable fetch(Operand iteration, Operand slot, Mode mode) {
+      Function<Value, Operand> scalars = scalarsAt.apply(iteration);
+      Operand exists = emit.apply(Primitive.LT, iteration, count);
+      List<Runnable> finishes = new ArrayList<>();
+      for (int i = 0; i < stages.size(); i++) {
+        emit.add(new Instruction.Source(stages.get(i).at()));
+        finishes.add(
+            start(
+                global.access(stages.get(i).source(), scalars),
+                new Place(storages.get(i), slot),
+                exists,
+                mode));
+      }
+      emit.add(new Instruction.CommitCopies());
+      return () -> finishes.forEach(Runnable::run);
+    }
+
+    Map<Buffer, Place> places(Operand slot) {
+      return IntStream.range(0, stages.size())
+          .boxed()
+          .collect(
+              Collectors.toMap(i -> stages.get(i).buffer(), i -> new Place(storages.get(i), slot)));
+    }
   }
 
   private void await(int pending) {
     emit.add(new Instruction.WaitCopies(pending));
     emit.add(new Instruction.Barrier(true));
-  }
-
-  private Operand slot(Operand iteration, int depth) {
-    return emit.apply(Primitive.REM, iteration, Operand.of(depth));
   }
 
   /**

@@ -90,6 +90,10 @@ final class Barriers {
           guarded.add(barrier);
           pending.pass(barrier);
         }
+        case Instruction.Vote vote -> {
+          guarded.add(vote);
+          pending.pass(new Instruction.Barrier(true));
+        }
         default -> {
           instruction
               .sharedAccess()

@@ -85,6 +85,9 @@ public sealed interface Instruction {
   /** Orders the memory accesses of a whole block, or only those within each warp. */
   record Barrier(boolean wholeBlock) implements Instruction {}
 
+  /** A barrier of the whole block that also tells whether the condition holds in any thread. */
+  record Vote(Register result, Operand condition) implements Instruction {}
+
   /** Runs the body for {@code index} from 0 up to {@code count}. */
   record Loop(Register index, Operand count, List<Instruction> body) implements Instruction {}
 
@@ -100,6 +103,7 @@ public sealed interface Instruction {
       case Move i -> List.of(i.variable());
       case TransposeMatrix i -> List.of(i.result());
       case Shuffle i -> List.of(i.result());
+      case Vote i -> List.of(i.result());
       case LoadGlobal i -> i.words();
       case LoadShared i -> i.words();
       case LoadMatrix i -> i.words();
@@ -133,6 +137,7 @@ public sealed interface Instruction {
       case StoreMatrix i -> join(i.words(), List.of(i.row().offset()));
       case TransposeMatrix i -> List.of(i.word());
       case Shuffle i -> List.of(i.value());
+      case Vote i -> List.of(i.condition());
       case Mma i -> join(i.a(), join(i.b(), i.c()));
       case Loop i -> List.of(i.count());
       case Branch i -> List.of(i.condition());

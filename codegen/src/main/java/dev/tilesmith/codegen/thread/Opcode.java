@@ -14,6 +14,8 @@ public enum Opcode {
   CONVERT,
   /** Between I32 and F32, keeping the bits. */
   BITCAST,
+  /** An I64 address, plus an I32 count times an I64 stride. */
+  ADVANCE,
   /** The low halves of two words: the first's stays low, the second's goes high. */
   PACK,
   /** Two F32 values, rounded to nearest: the first low, the second high. */

@@ -54,6 +54,11 @@ final class Arithmetic {
         yield onBits(
             compute.opcode(), result.integers(), in.get(0).integers(), in.get(1).integers(), bits);
       }
+      case ADVANCE ->
+          () ->
+              Arrays.setAll(
+                  result.integers(),
+                  i -> in.get(0).integers()[i] + in.get(1).integers()[i] * in.get(2).integers()[i]);
       case CONVERT -> Steps.convert(result, in.getFirst(), bits);
       case BITCAST -> bitcast(result, in.getFirst());
       case PACK_BF16 -> pack(DType.BF16, result.integers(), in.get(0).floats(), in.get(1).floats());

@@ -107,6 +107,7 @@ final class Core {
       case Instruction.Shuffle shuffle -> warps.shuffle(shuffle);
       case Instruction.Mma mma -> warps.mma(mma);
       case Instruction.Barrier(boolean wholeBlock) -> barrier(wholeBlock, line);
+      case Instruction.Vote vote -> vote(vote, line);
       case Instruction.Loop loop -> loop(loop, line);
       case Instruction.Branch branch -> branch(branch, line);
     };
@@ -128,6 +129,16 @@ final class Core {
     return () -> {
       block.barrier(wholeBlock);
       at.add(wholeBlock ? Counter.BLOCK_BARRIERS : Counter.WARP_BARRIERS, 1);
+    };
+  }
+
+  private Runnable vote(Instruction.Vote vote, Line at) {
+    long[] conditions = registers.get(vote.condition(), Kind.PREDICATE);
+    Slot result = registers.define(vote.result());
+    Runnable barrier = barrier(true, at);
+    return () -> {
+      barrier.run();
+      result.fill(Arrays.stream(conditions).max().orElseThrow());
     };
   }
 

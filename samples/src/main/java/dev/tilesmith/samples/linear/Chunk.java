@@ -152,6 +152,6 @@ final class Chunk {
 
   private Tile load(Tensor tensor) {
     Tile tile = read(views.apply(tensor));
-    return tile.shape().size() == 1 ? tile.broadcast(channels, steps) : tile.transpose();
+    return Side.isScalar(tensor) ? tile.broadcast(channels, steps) : tile.transpose();
   }
 }

@@ -40,13 +40,10 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
     Supplier<Tile> keyDecay = keys.publishTotal();
     Pairs pairs = keys.pairs();
 
-    Tile start = state.to(type);
-    Tile output =
-        values
-            .decay
-            .edges
-            .of(reading, MAIN)
-            .times(start.matmul(Chunk.read(reads.get(MAIN)).transpose()));
+    // Both reads come first, which frees the registers of the rounded state.
+    List<Tile> fromState =
+        reads.stream().map(read -> state.to(type).matmul(Chunk.read(read).transpose())).toList();
+    Tile output = values.decay.edges.of(reading, MAIN).times(fromState.get(MAIN));
     Tile end = state.mul(keyDecay.get().mul(values.decay.total()));
     if (input != null) {
       Tile written = values.decay.edges.of(writing, MAIN).times(input).to(type);
@@ -57,7 +54,7 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
       return new ChunkStep(end, output, Optional.empty());
     }
 
-    Tile seen = start.matmul(Chunk.read(reads.get(LOW_RANK)).transpose());
+    Tile seen = fromState.get(LOW_RANK);
     if (input != null) {
       seen = seen.mma(input, pairs.toward(reading, LOW_RANK, MAIN));
     }

@@ -142,11 +142,7 @@ final class Decay {
     if (!exists()) {
       tame.run();
     } else if (mayBeTame()) {
-      Tile reach = direct.writers.sum().abs();
-      p.when(
-          reach.reshape(reach.size(0) * reach.size(1)).maxOver(0).le(TAME),
-          tame,
-          () -> forEachSafeLevel(wild));
+      p.when(direct.writers.sum().abs().gt(TAME).any().not(), tame, () -> forEachSafeLevel(wild));
     } else {
       forEachSafeLevel(wild);
     }

@@ -79,7 +79,7 @@ public final class LinearForward extends LinearPass {
                   tensor
                       .load(head.at(tensor, step, rows))
                       .padded(0)
-                      .reshape(tensor.shape().size() == 3 ? 1 : rows.size(), 1);
+                      .reshape(Side.isScalar(tensor) ? 1 : rows.size(), 1);
           Function<Tensor, Tile> row =
               tensor -> tensor.load(head.at(tensor, step, columns)).padded(0);
           Tile before = state.get();

@@ -13,6 +13,14 @@ import java.util.List;
 record Side(Dim width, List<Tensor> readers, List<Tensor> writers, List<Tensor> gates) {
   static final int MAIN = 0, LOW_RANK = 1;
 
+  static boolean isScalar(Tensor gate) {
+    return gate.shape().size() == 3;
+  }
+
+  Side withGates(List<Tensor> others) {
+    return new Side(width, readers, writers, others);
+  }
+
   List<Tensor> tensors(Role role) {
     return role == Role.READER ? readers : writers;
   }

@@ -36,7 +36,7 @@ record SideGradients(LinearBackward pass, Side own, Side other, Tensor dStates) 
     Dim blocks = own.width().ceilDiv(channels);
     Optional<Total> scalarGate =
         own.gates().stream()
-            .filter(gate -> gate.shape().size() == 3)
+            .filter(Side::isScalar)
             .findFirst()
             .map(
                 gate ->
@@ -66,7 +66,7 @@ record SideGradients(LinearBackward pass, Side own, Side other, Tensor dStates) 
                         .ifPresent(
                             target -> {
                               Coordinate[] at = head.at(target, steps, rows);
-                              if (at.length == 3) {
+                              if (Side.isScalar(target)) {
                                 scalarGate.orElseThrow().store(gradient.sumOver(0), part, at);
                               } else {
                                 target.store(

@@ -13,6 +13,7 @@ import dev.tilesmith.dsl.Tiling;
 import dev.tilesmith.dsl.Var;
 import dev.tilesmith.ir.DType;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -126,10 +127,17 @@ record Sweep(
   private ChunkStep step(Block block, Span steps, Var state, boolean hasInput) {
     KernelBuilder p = block.head.p();
     DType type = pass.q.dtype();
+    Side keys = pass.keys(), side = hasInput ? values : pass.values(List.of(), List.of());
+    if (keys.gates().stream().allMatch(Side::isScalar)) {
+      // A scalar gate may act on either side. Values are scaled in registers, keys in shared
+      // memory.
+      side = side.withGates(Stream.concat(keys.gates().stream(), side.gates().stream()).toList());
+      keys = keys.withGates(List.of());
+    }
     Chunk keyChunk =
-        Chunk.Staged.of(block.head, pass.keys(), type, steps, block.keys)
+        Chunk.Staged.of(block.head, keys, type, steps, block.keys)
             .chunk(steps.size(), p.constant(0));
-    Side side = hasInput ? values : pass.values(List.of(), List.of());
+
     Chunk valueChunk =
         Chunk.Staged.of(block.head, side, type, steps, block.values)
             .chunk(steps.size(), p.constant(0));
