@@ -73,7 +73,10 @@ final class Conversions {
             ? WARP_SCRATCH_BYTES << from.warps().size()
             : BLOCK_SCRATCH_BYTES;
     int common =
-        from.registerMask() & wanted.registerMask() & -(Addressing.MAX_BYTES / type.bytes());
+        from.registerMask()
+            & wanted.registerMask()
+            & ~(from.pair() | wanted.pair())
+            & -(Addressing.MAX_BYTES / type.bytes());
     int pieceBits =
         Bits.highest(common, Bits.log2(Math.max(1, wanted.size() * type.bytes() / room)));
     Layout source = from.without(pieceBits);

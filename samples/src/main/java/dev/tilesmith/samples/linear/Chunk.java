@@ -114,9 +114,9 @@ final class Chunk {
 
   /**
    * For each reader and writer, their products over the channels, with the decay between their
-   * steps.
+   * steps, times some weights.
    */
-  Pairs pairs() {
+  Pairs pairs(Tile weights) {
     int streams = side.readers().size();
     List<Var> products =
         Stream.generate(() -> p.var(p.zeros(steps, steps)))
@@ -134,7 +134,7 @@ final class Chunk {
                     level
                         .pairs()
                         .and(decay.sees(i / streams))
-                        .select(product, products.get(i).get()));
+                        .select(product.mul(weights), products.get(i).get()));
           }
         };
     if (decay.mayBeTame()) {

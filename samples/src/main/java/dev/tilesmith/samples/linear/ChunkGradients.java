@@ -44,7 +44,7 @@ record ChunkGradients(
   Result differentiate(Tile state, Tile dState) {
     Map<Role, List<Shared>> partners = byRole(role -> other.publish(other.decay.edges, role));
     Supplier<Tile> otherDecay = other.publishTotal();
-    Pairs pairs = other.pairs();
+    Pairs pairs = other.pairs(p.full(1));
 
     Tile faded = dState.mul(otherDecay.get());
     // What passes straight through the chunk meets every gate of it.

@@ -31,6 +31,7 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
       Role reading,
       Chunk keys,
       Chunk values,
+      UniformDecay uniform,
       Tile state,
       @Nullable Tile input,
       DType type) {
@@ -38,15 +39,26 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
     List<Shared> reads = keys.publish(keys.decay.edges, reading),
         writes = keys.publish(keys.decay.edges, writing);
     Supplier<Tile> keyDecay = keys.publishTotal();
-    Pairs pairs = keys.pairs();
+    Pairs pairs = keys.pairs(uniform.between());
 
     // Both reads come first, which frees the registers of the rounded state.
     List<Tile> fromState =
         reads.stream().map(read -> state.to(type).matmul(Chunk.read(read).transpose())).toList();
-    Tile output = values.decay.edges.of(reading, MAIN).times(fromState.get(MAIN));
-    Tile end = state.mul(keyDecay.get().mul(values.decay.total()));
+    Tile output =
+        values
+            .decay
+            .edges
+            .of(reading, MAIN)
+            .times(uniform.edges().apply(reading, fromState.get(MAIN)));
+    Tile end = state.mul(keyDecay.get().mul(values.decay.total()).mul(uniform.total().get()));
     if (input != null) {
-      Tile written = values.decay.edges.of(writing, MAIN).times(input).to(type);
+      Tile written =
+          values
+              .decay
+              .edges
+              .of(writing, MAIN)
+              .times(uniform.edges().apply(writing, input))
+              .to(type);
       end = end.mma(written, Chunk.read(writes.get(MAIN)));
       output = withinChunk(p, reading, values.decay, pairs, input, output, type);
     }

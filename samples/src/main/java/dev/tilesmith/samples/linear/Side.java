@@ -17,8 +17,8 @@ record Side(Dim width, List<Tensor> readers, List<Tensor> writers, List<Tensor> 
     return gate.shape().size() == 3;
   }
 
-  Side withGates(List<Tensor> others) {
-    return new Side(width, readers, writers, others);
+  Side withoutGates() {
+    return new Side(width, readers, writers, List.of());
   }
 
   List<Tensor> tensors(Role role) {

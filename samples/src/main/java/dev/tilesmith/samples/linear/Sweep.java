@@ -13,7 +13,6 @@ import dev.tilesmith.dsl.Tiling;
 import dev.tilesmith.dsl.Var;
 import dev.tilesmith.ir.DType;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -128,11 +127,14 @@ record Sweep(
     KernelBuilder p = block.head.p();
     DType type = pass.q.dtype();
     Side keys = pass.keys(), side = hasInput ? values : pass.values(List.of(), List.of());
-    if (keys.gates().stream().allMatch(Side::isScalar)) {
-      // A scalar gate may act on either side. Values are scaled in registers, keys in shared
-      // memory.
-      side = side.withGates(Stream.concat(keys.gates().stream(), side.gates().stream()).toList());
-      keys = keys.withGates(List.of());
+    UniformDecay uniform = UniformDecay.none(p);
+    if (side.gates().isEmpty()
+        && keys.gates().size() == 1
+        && Side.isScalar(keys.gates().getFirst())) {
+      Tensor gate = keys.gates().getFirst();
+      uniform =
+          UniformDecay.of(p, gate.load(block.head.at(gate, steps, block.keys)).padded(0), type);
+      keys = keys.withoutGates();
     }
     Chunk keyChunk =
         Chunk.Staged.of(block.head, keys, type, steps, block.keys)
@@ -145,7 +147,8 @@ record Sweep(
     if (input != null && reading == Role.WRITER) {
       input = input.mul(pass.scale()).to(type);
     }
-    ChunkStep step = ChunkStep.of(p, reading, keyChunk, valueChunk, state.get(), input, type);
+    ChunkStep step =
+        ChunkStep.of(p, reading, keyChunk, valueChunk, uniform, state.get(), input, type);
     state.set(step.state());
     return step;
   }
