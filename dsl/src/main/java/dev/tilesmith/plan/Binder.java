@@ -155,13 +155,6 @@ final class Binder {
               + " = "
               + shape);
     }
-    List<DType> allowed = allowedTypes(spec);
-    if (!allowed.contains(tensor.type())) {
-      String choices = allowed.stream().map(DType::toString).collect(Collectors.joining(" or "));
-      String reason =
-          spec.typeOf() == null ? "" : ", as '" + spec.typeOf() + "' is " + allowed.getFirst();
-      throw error("'" + spec.name() + "' is " + tensor.type() + " but must be " + choices + reason);
-    }
     if (spec.presentWith() != null && !given.containsKey(spec.presentWith())) {
       throw error(
           "'"
@@ -169,6 +162,13 @@ final class Binder {
               + "' is produced only with '"
               + spec.presentWith()
               + "'; pass both or neither");
+    }
+    List<DType> allowed = allowedTypes(spec);
+    if (!allowed.contains(tensor.type())) {
+      String choices = allowed.stream().map(DType::toString).collect(Collectors.joining(" or "));
+      String reason =
+          spec.typeOf() == null ? "" : ", as '" + spec.typeOf() + "' is " + allowed.getFirst();
+      throw error("'" + spec.name() + "' is " + tensor.type() + " but must be " + choices + reason);
     }
   }
 
