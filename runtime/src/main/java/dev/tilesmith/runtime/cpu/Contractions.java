@@ -6,6 +6,7 @@ import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.TileType;
 import dev.tilesmith.runtime.host.Slot;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -17,7 +18,7 @@ final class Contractions {
   static Runnable reduce(Operation.Reduce reduce, Slot source, Slot result) {
     TileType type = reduce.source().type();
     List<Integer> order = new ArrayList<>(IntStream.range(0, type.rank()).boxed().toList());
-    order.addFirst(order.remove(reduce.axis()));
+    Collections.rotate(order.subList(0, reduce.axis() + 1), 1);
     Walk axisFirst = Walk.permuting(type, order);
     Slot partial = new Slot(source.isFloat(), source.size());
     return () -> {

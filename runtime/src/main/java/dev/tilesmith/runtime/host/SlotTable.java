@@ -83,7 +83,7 @@ public final class SlotTable {
       steps.add(step.apply(statement));
       dying.pop().forEach(this::release);
     }
-    Runnable[] work = steps.stream().filter(s -> s != Steps.NOTHING).toArray(Runnable[]::new);
+    Runnable[] work = steps.stream().filter(s -> !s.equals(Steps.NOTHING)).toArray(Runnable[]::new);
     return () -> {
       for (Runnable next : work) {
         next.run();

@@ -151,6 +151,12 @@ public final class Steps {
               r[i] = a[i] | b[i];
             }
           };
+      case XOR ->
+          () -> {
+            for (int i = 0; i < r.length; i++) {
+              r[i] = a[i] ^ b[i];
+            }
+          };
       case LT ->
           () -> {
             for (int i = 0; i < r.length; i++) {

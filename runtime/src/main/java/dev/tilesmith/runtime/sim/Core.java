@@ -16,11 +16,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** One core's share of a launch: the kernel as steps that are bound to its own memory. */
 final class Core {
-  /** An instruction, and a cell that counts the runs of the code around it. */
-  private record Counted(Instruction instruction, Line line, long[] runs) {}
+  /** An instruction, and how often the code around it has run. */
+  private record Counted(Instruction instruction, Line line, AtomicLong runs) {}
 
   private final ThreadKernel kernel;
   private final HostCall call;
@@ -57,7 +58,7 @@ final class Core {
   /** Adds this core's instructions to {@code kinds}, and returns the lines that ran. */
   List<Line> finish(Map<String, Long> kinds) {
     for (Counted each : counted) {
-      long executions = each.runs[0] * (kernel.threads() / Block.WARP);
+      long executions = each.runs.get() * (kernel.threads() / Block.WARP);
       if (executions > 0) {
         each.line.add(Counter.INSTRUCTIONS, executions);
         kinds.merge(kind(each.instruction), executions, Long::sum);
@@ -67,7 +68,7 @@ final class Core {
   }
 
   private Runnable steps(List<Instruction> instructions) {
-    long[] runs = {0};
+    AtomicLong runs = new AtomicLong();
     Runnable steps =
         registers.block(
             instructions,
@@ -78,7 +79,7 @@ final class Core {
               return step(instruction);
             });
     return () -> {
-      runs[0]++;
+      runs.incrementAndGet();
       steps.run();
     };
   }

@@ -36,8 +36,8 @@ final class Fragments {
   }
 
   /**
-   * The 8 x 8 matrix of {@code ldmatrix}, {@code stmatrix} and {@code movmatrix}. Four consecutive
-   * lanes hold a row, or a column if it is transposed.
+   * The 8 x 8 matrix of ldmatrix, stmatrix and movmatrix. Four consecutive lanes hold a row, or a
+   * column if it is transposed.
    */
   static int row(int lane, int i, boolean transposed) {
     return transposed ? inPair(lane, i) : group(lane);
@@ -47,7 +47,7 @@ final class Fragments {
     return row(lane, i, !transposed);
   }
 
-  /** The lane that gives {@code ldmatrix} or {@code stmatrix} the address of a row. */
+  /** The lane that gives ldmatrix or stmatrix the address of a row. */
   static int addressingLane(int matrix, int row) {
     return 8 * matrix + row;
   }

@@ -55,7 +55,7 @@ final class GlobalTensor {
     for (int axis :
         IntStream.range(0, tensor.rank())
             .boxed()
-            .sorted(Comparator.comparing(tensor::stride))
+            .sorted(Comparator.comparingLong(tensor::stride))
             .toList()) {
       long stride = tensor.stride(axis) * elementBytes();
       reach += (tensor.size(axis) - 1) * stride;

@@ -3,6 +3,7 @@ package dev.tilesmith.runtime.sim;
 import dev.tilesmith.ir.Location;
 
 /** A line of the author's source, and what one core has counted for it. */
+@SuppressWarnings("EnumOrdinal") // Counting is too frequent for a map of boxed numbers.
 final class Line {
   private final Location at;
   private final int number;

@@ -107,6 +107,17 @@ class InstructionTest {
   }
 
   @Test
+  void aVoteReachesEveryThreadAndOrdersTheBlock() {
+    Register any = code.fresh(Kind.PREDICATE, 1).getFirst();
+    code.storeShared(FIRST, code.each(0, 4, 0), List.of(code.thread));
+    code.add(new Instruction.Vote(any, code.only(40)));
+    Operand offset = code.each(0, 4, 0);
+    List<Operand> words = code.loadShared(FIRST, code.each(32, 4, 0), 4);
+    code.add(new Instruction.StoreGlobal(code.address(Assembly.Y, offset), words, 4, any));
+    assertThat(code.results(2)).containsExactly(32, 33);
+  }
+
+  @Test
   void aCopyOfWhatDoesNotExistReadsNothingAndWritesZeros() {
     code.x = Matrix.dense(DType.I32, 1, 4).fill((_, _) -> 7);
     code.copy(0, code.only(0)).add(new Instruction.WaitCopies(0));
