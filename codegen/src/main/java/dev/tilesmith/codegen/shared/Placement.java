@@ -84,7 +84,7 @@ public record Placement(List<Region> regions, List<Instruction> body) {
         new ArrayList<>(
             requests.stream().map(request -> new Region(request.name(), 0, 0)).toList());
     Comparator<Map.Entry<Integer, Life>> bySize =
-        Comparator.comparing(entry -> -requests.get(entry.getKey()).bytes());
+        Comparator.comparingInt(entry -> -requests.get(entry.getKey()).bytes());
     for (Map.Entry<Integer, Life> entry : lives.entrySet().stream().sorted(bySize).toList()) {
       int id = entry.getKey();
       List<Region> obstacles =
@@ -95,7 +95,7 @@ public record Placement(List<Region> regions, List<Instruction> body) {
                       other.getValue().meets(entry.getValue())
                           || apart.contains(Set.of(id, other.getKey())))
               .map(other -> regions.get(other.getKey()))
-              .sorted(Comparator.comparing(Region::offset))
+              .sorted(Comparator.comparingInt(Region::offset))
               .toList();
       Region region = new Region(requests.get(id).name(), 0, requests.get(id).bytes());
       for (Region obstacle : obstacles) {
