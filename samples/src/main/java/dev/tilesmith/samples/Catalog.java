@@ -2,8 +2,12 @@ package dev.tilesmith.samples;
 
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.samples.hgrn.Hgrn;
+import dev.tilesmith.samples.linear.Dplr;
+import dev.tilesmith.samples.linear.Gla;
+import dev.tilesmith.samples.linear.Iplr;
 import dev.tilesmith.samples.m2rnn.M2rnn;
 import dev.tilesmith.samples.reference.HgrnReference;
+import dev.tilesmith.samples.reference.LinearReference;
 import dev.tilesmith.samples.reference.M2rnnReference;
 import dev.tilesmith.samples.reference.TeachingReference;
 import dev.tilesmith.samples.teaching.Attention;
@@ -18,6 +22,9 @@ public final class Catalog {
   private static final List<Sample> ALL =
       List.of(
           new Sample(Hgrn.OPERATOR, new HgrnReference(), "B=2,T=512,D=128"),
+          new Sample(Gla.OPERATOR, LinearReference.GLA, "B=2,T=128,H=2,K=64,V=64,gates=gk"),
+          new Sample(Iplr.OPERATOR, LinearReference.IPLR, "B=2,T=128,H=2,K=64,V=64"),
+          new Sample(Dplr.OPERATOR, LinearReference.DPLR, "B=2,T=128,H=2,K=64,V=64"),
           new Sample(M2rnn.OPERATOR, new M2rnnReference(), "B=2,T=128,H=4,K=64,V=16"),
           new Sample(new VectorAdd(), TeachingReference.VECTOR_ADD, "N=100000"),
           new Sample(new Softmax(), TeachingReference.SOFTMAX, "M=64,N=1000"),

@@ -6,6 +6,7 @@ import dev.tilesmith.runtime.Operator;
 import dev.tilesmith.runtime.Stream;
 import dev.tilesmith.runtime.Tensors;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -23,6 +24,8 @@ public abstract class Recurrent<S extends Recurrent<S, G>, G extends Gradients> 
   private final Function<Results, G> gradients;
   private final Map<String, DeviceTensor> tensors = new LinkedHashMap<>();
   private final Map<String, Float> scalars = new HashMap<>();
+  private final Set<String> flags = new HashSet<>();
+  private boolean headFirst;
   private Stream stream;
 
   protected Recurrent(Operator operator, DeviceTensor first, Function<Results, G> gradients) {
@@ -61,12 +64,13 @@ public abstract class Recurrent<S extends Recurrent<S, G>, G extends Gradients> 
     Axes axes = axes();
     Call call = call(axes).save();
     Map<String, Float> options = Map.copyOf(scalars);
+    Set<String> switches = Set.copyOf(flags);
     Tensors outputs = call.run();
     return new TrainingOutput<>(
         new Results(outputs, axes),
         given -> {
           Call backward =
-              operator.backwardCall(call, outputs, axes.toUsual(given), options, Set.of());
+              operator.backwardCall(call, outputs, axes.toUsual(given), options, switches);
           return gradients.apply(new Results(backward.run(), axes));
         });
   }
@@ -83,13 +87,21 @@ public abstract class Recurrent<S extends Recurrent<S, G>, G extends Gradients> 
     return self();
   }
 
+  protected final S flag(String name) {
+    flags.add(name);
+    return self();
+  }
+
+  protected final S swapTimeAndHeads() {
+    headFirst = true;
+    return self();
+  }
+
   private Axes axes() {
-    return Axes.of(operator, tensors, false);
+    return Axes.of(operator, tensors, headFirst);
   }
 
   private Call call(Axes axes) {
-    return operator
-        .forwardCall(stream.device(), axes.toUsual(tensors), scalars, Set.of())
-        .on(stream);
+    return operator.forwardCall(stream.device(), axes.toUsual(tensors), scalars, flags).on(stream);
   }
 }
