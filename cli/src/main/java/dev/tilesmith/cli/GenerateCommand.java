@@ -4,7 +4,6 @@ import dev.tilesmith.autotune.TuningCache;
 import dev.tilesmith.codegen.Compiler;
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.codegen.thread.ThreadKernel;
-import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Launch;
 import dev.tilesmith.plan.Plan;
 import dev.tilesmith.runtime.cuda.CubinCache;
@@ -12,7 +11,6 @@ import dev.tilesmith.runtime.cuda.Resources;
 import dev.tilesmith.samples.Pass;
 import dev.tilesmith.samples.Problem;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,7 +38,10 @@ final class GenerateCommand extends Subcommand {
   @Option(names = "--arch", paramLabel = "ARCH", description = "Such as sm_80. Default: sm_90a.")
   private String architecture = "sm_90a";
 
-  @Option(names = "--target", paramLabel = "cuda", description = "What to generate.")
+  @Option(
+      names = "--target",
+      paramLabel = "TARGET",
+      description = "One of ${COMPLETION-CANDIDATES}. Default: cuda.")
   Language language = Language.CUDA;
 
   @Option(names = "--ir", description = "Prints the tile IR with its layouts and conversions.")
@@ -56,62 +57,35 @@ final class GenerateCommand extends Subcommand {
   public Integer call() {
     Target target = Target.parse(architecture);
     List<Selection.Chosen> cases = selection.cases();
-    if (folder != null && cases.size() > 1) {
-      throw new InputException(
-          "--out takes one case, not " + cases.size() + "; pick one with --only");
+    if (ir || resources) {
+      cases.forEach(chosen -> explain(chosen, target));
     }
-    Map<String, String> files = new LinkedHashMap<>();
-    for (Selection.Chosen chosen : cases) {
-      Problem problem = chosen.problem();
-      for (Pass pass : problem.passes()) {
-        Map<String, Integer> forced =
-            config.forced(problem.sample(), pass.program()).orElse(Map.of());
-        Plan plan = pass.program().trace(pass.binding().specialization(), forced);
-        if (ir) {
-          plan.launches()
-              .forEach(
-                  launch ->
-                      out().println(Compiler.explain(launch, pass.addressing(launch), target)));
-        }
-        if (resources) {
-          out().println(chosen.name() + ": " + pass.name() + " for " + target.architecture());
-          printResources(pass, forced, target);
-        }
-        if (folder != null || !(ir || resources)) {
-          generate(pass, plan, target, files);
-        }
-      }
-    }
-    if (folder != null) {
-      OutputFiles.createFolder(folder);
-      for (var file : files.entrySet()) {
-        OutputFiles.write(folder.resolve(file.getKey()), file.getValue());
-        out().println(folder.resolve(file.getKey()));
-      }
+    if (folder != null || !(ir || resources)) {
+      Generator generator =
+          switch (language) {
+            case CUDA -> new CudaGenerator();
+          };
+      generator.generate(new Generator.Request(cases, config, target, folder, out()));
     }
     return Main.DONE;
   }
 
-  private void generate(Pass pass, Plan plan, Target target, Map<String, String> files) {
-    List<ThreadKernel> kernels =
-        plan.launches().stream().map(launch -> pass.lower(launch, target)).toList();
-    for (ThreadKernel kernel : kernels) {
-      if (kernel.sharedBytes() > target.sharedBytes()) {
-        throw new InputException(
-            "%s needs %s of shared memory and %s has %s; pick a --config from --resources"
-                .formatted(
-                    kernel.name(),
-                    Text.bytes(kernel.sharedBytes()),
-                    target.architecture(),
-                    Text.bytes(target.sharedBytes())));
+  private void explain(Selection.Chosen chosen, Target target) {
+    Problem problem = chosen.problem();
+    for (Pass pass : problem.passes()) {
+      Map<String, Integer> forced =
+          config.forced(problem.sample(), pass.program()).orElse(Map.of());
+      Plan plan = pass.program().trace(pass.binding().specialization(), forced);
+      if (ir) {
+        for (Launch launch : plan.launches()) {
+          out().println(Compiler.explain(launch, pass.addressing(launch), target));
+        }
       }
-      String source = Compiler.cuda(kernel);
-      files.put(kernel.name() + ".cu", source);
-      if (folder == null) {
-        out().println(source);
+      if (resources) {
+        out().println(chosen.name() + ": " + pass.name() + " for " + target.architecture());
+        printResources(pass, forced, target);
       }
     }
-    files.put(pass.name() + ".plan.json", PlanFile.toJson(pass, plan, kernels, target));
   }
 
   private void printResources(Pass pass, Map<String, Integer> forced, Target target) {
