@@ -96,7 +96,7 @@ final class Anchors {
     }
     boolean withinWarps = (sector & Bits.union(layout.warps())) == 0;
     return withinWarps
-        ? Blocked.withWarps(type, vector, layout.warps())
+        ? Blocked.nearest(type, vector, sector, layout)
         : Blocked.of(type, vector, warps);
   }
 

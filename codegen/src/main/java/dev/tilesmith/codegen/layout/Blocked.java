@@ -26,6 +26,20 @@ public final class Blocked {
     return Layout.of(type.size(), Bits.padded(inRow | acrossRows, Layout.LANE_BITS), warps);
   }
 
+  /**
+   * Vectors whose lanes cover some bits of a row, and that otherwise differ little from a layout.
+   * The more registers the two have in common, the smaller the pieces that convert one to the
+   * other.
+   */
+  static Layout nearest(TileType type, int vector, int covered, Layout layout) {
+    int free = (type.size() - 1) & ~vectorBits(type, vector) & ~Bits.union(layout.warps());
+    int lanes = 0;
+    for (int preferred : List.of(covered, Bits.union(layout.lanes()), free)) {
+      lanes |= Bits.lowest(preferred & free & ~lanes, Layout.LANE_BITS - Integer.bitCount(lanes));
+    }
+    return Layout.of(type.size(), Bits.padded(lanes, Layout.LANE_BITS), layout.warps());
+  }
+
   /** Consecutive threads take consecutive vectors: the layout for a plain copy. */
   public static Layout consecutive(int size, int vector, int warps) {
     return new Layout(size, Bits.padded((size - 1) & -vector, Layout.LANE_BITS + Bits.log2(warps)));

@@ -70,8 +70,11 @@ public record Transfer(
   /** Lanes 8j to 8j + 7 supply the rows of matrix j. */
   private static Transfer matrices(
       Form form, int pair, List<Integer> rows, Layout layout, int registers) {
+    // Failing a wish of the tile's user, the order of an A operand is the likeliest to spare moves.
+    List<Integer> lowerHalf = Bits.of(2 * layout.lanes().getLast() & registers);
     List<Integer> matrices =
-        Stream.concat(layout.adjacent().stream(), Bits.of(registers).stream())
+        Stream.of(layout.adjacent(), lowerHalf, Bits.of(registers))
+            .flatMap(List::stream)
             .filter(bit -> bit != pair)
             .distinct()
             .limit(MATRIX_BITS)

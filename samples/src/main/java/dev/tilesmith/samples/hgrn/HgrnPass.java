@@ -17,6 +17,7 @@ import dev.tilesmith.dsl.Tiling;
 import dev.tilesmith.dsl.Var;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +36,10 @@ abstract class HgrnPass extends Program {
           0);
 
   private static final int DECAY = 0, VALUE = 1;
-  private static final int MAX_SEGMENTS = 64;
+  private static final int SPLIT_BLOCKS = 512, MAX_SEGMENTS = 64;
+
+  /** Segments this long keep the summaries under 2% of the inputs. */
+  private static final int SEGMENT_STEPS = 128;
 
   final Dim batch = dim("B"), time = dim("T"), width = fixed("D");
   final Sequences sequences = sequences(batch, time);
@@ -80,14 +84,21 @@ abstract class HgrnPass extends Program {
 
   @Override
   protected final void plan(PlanBuilder plan) {
-    int channels = Math.min(plan.tunable("BD", 64, 16, 32, 128), Math.max(16, width.paddedSize()));
-    int blocks = plan.tunable("SPLIT_TO_BLOCKS", 0, 512);
-    if (blocks == 0) {
+    int most = Math.max(8, width.paddedSize());
+    int channels =
+        plan.tunable(
+            "BD", IntStream.of(32, 8, 16, 64, 128).map(size -> Math.min(size, most)).toArray());
+    // Narrow tiles are the cheaper way to more blocks, so only wide ones are worth splitting.
+    if (channels < Math.min(64, most) || plan.tunable("SPLIT", 0, 1) == 0) {
       plan.launch("scan", p -> scan(p, channels, Dim.of(1), null));
       return;
     }
-    Dim wanted = Dim.of(blocks).ceilDiv(sequences.count().times(width.ceilDiv(channels)));
-    Dim segments = wanted.min(Dim.of(MAX_SEGMENTS));
+    Dim wanted = Dim.of(SPLIT_BLOCKS).ceilDiv(sequences.count().times(width.ceilDiv(channels)));
+    Dim segments =
+        wanted
+            .min(sequences.meanLength().ceilDiv(SEGMENT_STEPS))
+            .min(Dim.of(MAX_SEGMENTS))
+            .max(Dim.of(1));
     Tensor summaries =
         plan.workspace("summaries", F32, Dim.of(2), sequences.count(), segments, width);
     plan.launch("summarise", p -> summarise(p, channels, segments, summaries));
@@ -152,15 +163,16 @@ abstract class HgrnPass extends Program {
       Span channels,
       BiConsumer<Place, List<Tile>> body) {
     int threads = 32 * p.warps(4, 8);
-    int vector = p.tunable("VECTOR", 4, 2);
+
     Tiling tiles =
         order(sequence.time()).tiles(threads * p.tunable("PER_THREAD", 32, 16) / channels.size());
-    p.stages(3, 4);
+    p.stages(3, 4, 6);
     p.pipelined(
         tiles.share(segment, segments.value()),
         steps -> {
           Place place = new Place(sequence, steps, channels);
-          Tile decay = decay(place).arrange(vector);
+          // With few channels each, threads get long runs of steps, which scan in registers.
+          Tile decay = decay(place).arrange(2);
           body.accept(place, List.of(decay, value(place, decay)));
         });
   }

@@ -65,8 +65,10 @@ public final class LinearForward extends LinearPass {
 
   /** The recurrence as written, for decoding: the state passes through registers once. */
   private void stepByStep(KernelBuilder p) {
-    p.warps(4, 8);
-    Span columns = p.grid(valueWidth, Math.min(p.tunable("BV", 64, 32), valueWidth.paddedSize())),
+    p.warps(4);
+    Span
+        columns =
+            p.grid(valueWidth, Math.min(p.tunable("BV", 64, 32, 16), valueWidth.paddedSize())),
         rows = keyWidth.whole();
     Head head = gridOfHeads(p);
     Var state =

@@ -29,8 +29,11 @@ record SideGradients(LinearBackward pass, Side own, Side other, Tensor dStates) 
 
   void launch(PlanBuilder plan, String name) {
     int width = Math.max(16, own.width().paddedSize()), most = ROW_BYTES / pass.q.dtype().bytes();
+    int widest = Math.max(width, other.width().paddedSize());
     int channels =
-        plan.tunable("CHANNELS_" + name, Math.min(width, most / 2), Math.min(width, most));
+        Math.min(
+            width,
+            plan.tunable("SIDE_CHANNELS", Math.min(widest, most), Math.min(widest, most / 2)));
     int breadth = Math.clamp(other.width().paddedSize(), 16, most);
     int passes = Math.ceilDiv(other.width().size(), breadth);
     Dim blocks = own.width().ceilDiv(channels);
@@ -52,8 +55,11 @@ record SideGradients(LinearBackward pass, Side own, Side other, Tensor dStates) 
       plan.launch(
           passes == 1 ? name : name + "_" + i,
           p -> {
-            p.residentBlocks(p.tunable("Y_WARPS_PER_SM", 8, 12, 16) / p.warps(channels / 16));
-            p.stages(1, 2);
+            p.warps(channels / 16);
+            // Only one stream of narrow rows leaves registers to spare.
+            p.residentBlocks(
+                own.readers().size() == 1 && widest <= 64 ? p.tunable("SIDE_RESIDENT", 3, 2) : 1);
+            p.stages(2, 1);
             Span rows = p.grid(own.width(), channels),
                 columns = other.width().tiles(breadth).get(p.constant(index));
             Tile part = rows.index().mul(passes).add(index);

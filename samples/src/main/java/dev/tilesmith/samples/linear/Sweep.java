@@ -45,35 +45,41 @@ record Sweep(
   /** Shorter segments would take more memory than their inputs. */
   private static final int SEGMENT_STEPS = 512;
 
-  private static final int MAX_SEGMENTS = 32;
+  private static final int MAX_SEGMENTS = 64;
 
   /** How blocks are cut. */
-  private record Shape(int steps, int values, int warps, Dim segments) {}
+  private record Shape(int steps, int values, int residentBlocks, Dim segments) {}
 
   /** One block of a sweep. */
   private record Block(Head head, Span keys, Span values, Tile segment, Tiling chunks) {}
 
   void launch(PlanBuilder plan, boolean split) {
-    int width = Math.max(16, pass.valueWidth.paddedSize());
-    int most = pass.keyWidth.size() > 128 || pass.q.dtype() == F32 ? 64 : 128;
-    int rows = plan.tunable("BV", Math.min(width, 64), Math.min(width, most));
-    int warps = plan.tunable("num_warps", Math.min(4, rows / 16), rows / 16);
+    int width = Math.max(16, pass.valueWidth.paddedSize()), keys = pass.keyWidth.paddedSize();
+    boolean heavy = keys > 128 || pass.q.dtype() == F32;
+    // More rows in a block share the work on the keys; fewer give more blocks.
+    int rows = plan.tunable("BV", Math.min(width, heavy ? 64 : 128), Math.min(width, 64));
     // Longer chunks halve the barriers, but make the low-rank operators' inverse four times the
     // work.
-    boolean light = !pass.variant.isLowRank() && most == 128;
-    int steps = light ? plan.tunable("BT", 2 * Chunk.STEPS, Chunk.STEPS) : Chunk.STEPS;
+    int steps =
+        heavy || pass.variant.isLowRank()
+            ? Chunk.STEPS
+            : plan.tunable("BT", Chunk.STEPS, 2 * Chunk.STEPS);
+    int resident =
+        heavy || rows * keys > 64 * 128
+            ? 2
+            : plan.tunable("RESIDENT", rows * keys > 64 * 64 ? 3 : 4, 2);
     if (!split) {
-      plan.launch("sweep", p -> sweep(p, new Shape(steps, rows, warps, Dim.of(1)), null));
+      plan.launch("sweep", p -> sweep(p, new Shape(steps, rows, resident, Dim.of(1)), null));
       return;
     }
     Dim blocks = pass.sequences.count().times(pass.heads).times(pass.valueWidth.ceilDiv(rows));
     Dim segments =
-        Dim.of(256)
+        Dim.of(128L * resident)
             .div(blocks)
             .min(pass.sequences.meanLength().div(Dim.of(SEGMENT_STEPS)))
             .min(Dim.of(MAX_SEGMENTS))
             .max(Dim.of(1));
-    Shape shape = new Shape(steps, rows, warps, segments);
+    Shape shape = new Shape(steps, rows, resident, segments);
     Tensor offsets = perSegment(plan, "offsets", segments, pass.valueWidth);
     Tensor maps =
         perSegment(
@@ -193,21 +199,24 @@ record Sweep(
     Head head = pass.gridOfHeads(p);
     Tile n = head.number(), h = head.index();
     Var state = p.var(first.loadOrZeros(n, h, keys, rows).padded(0).transpose());
-    p.loop(
-        segments.value(),
-        segment -> {
+    p.stages(4);
+    p.pipelined(
+        segments.tiles(1),
+        span -> {
+          Tile segment = span.index();
           starts.store(state.get(), n, segment, h, rows, keys);
-          Tile offset = offsets.load(n, segment, h, rows, keys).padded(0);
+          Tile offset = offsets.stage(n, segment, h, rows, keys).load().padded(0);
           state.set(
               pass.variant.isLowRank()
                   ? offset.mma(state.get(), maps.load(n, segment, h, keys, keys).padded(0))
-                  : offset.add(state.get().mul(maps.load(n, segment, h, rows, keys).padded(0))));
+                  : offset.add(
+                      state.get().mul(maps.stage(n, segment, h, rows, keys).load().padded(0))));
         });
   }
 
   private Block block(KernelBuilder p, Shape shape, Dim rows) {
-    p.warps(shape.warps);
-    p.residentBlocks(p.tunable("WARPS_PER_SM", 16, 12, 8) / shape.warps);
+    p.warps(Math.min(4, shape.values / 16));
+    p.residentBlocks(shape.residentBlocks);
     int rowBytes = pass.keyWidth.paddedSize() * pass.q.dtype().bytes();
     p.stages(rowBytes * shape.steps <= 2048 ? 3 : rowBytes <= 256 ? 2 : 1);
     Span valueSpan = p.grid(rows, shape.values);

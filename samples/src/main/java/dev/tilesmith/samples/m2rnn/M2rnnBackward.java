@@ -19,6 +19,8 @@ import java.util.List;
  * and then walks it backwards.
  */
 public final class M2rnnBackward extends M2rnnPass {
+  private static final int PARTIAL_SUMS = 4;
+
   private final Tensor checkpoints =
       in("checkpoints", sequences.slots(chunk), heads, keyWidth, valueWidth).typeOf(q);
   private final Tensor dOut = in("do", batch, time, heads, valueWidth).typeOf(q);
@@ -117,11 +119,15 @@ public final class M2rnnBackward extends M2rnnPass {
     private void walkBack(Span steps, Block.Recurrence recurrence, Shared states) {
       Shared keys = block.stage(k, steps, block.rows),
           values = block.stage(v, steps, block.columns);
-      Shared queries = block.widened(block.stage(q, steps, block.rows).load().padded(0));
+      Shared queries = block.stage(q, steps, block.rows);
       Shared dOuts = block.widened(block.stage(dOut, steps, block.columns).load().padded(0));
       Shared dValueSums = block.groupSums();
       Shared dForgetSums =
-          p.shared("df_sums", F32, steps.size(), block.warps.down() * block.warps.across());
+          p.shared(
+              "df_sums",
+              F32,
+              steps.size(),
+              block.warps.down() * PARTIAL_SUMS * block.warps.across());
       p.loop(
           block.bursts(steps),
           done -> {
@@ -133,7 +139,7 @@ public final class M2rnnBackward extends M2rnnPass {
               Tile h = states.at(step).load(), z = recurrence.candidate(h, step);
               dh = clip(dh.add(block.outer(queries, dOuts, step)), step.lt(steps.length()));
               Tile dx = p.full(1).sub(z.mul(z)).mul(recurrence.admit(step)).mul(dh).to(q.dtype());
-              dForgetSums.at(step).store(sumPerWarp(h.sub(z).mul(dh)));
+              dForgetSums.at(step).store(partialSums(h.sub(z).mul(dh)));
               dKeys.add(i, dx);
               dValues.add(i, dx.transpose());
               dWeights.set(dWeights.get().mma(dx.transpose(), h));
@@ -156,12 +162,14 @@ public final class M2rnnBackward extends M2rnnPass {
       return dh.min(limit).max(limit.neg());
     }
 
-    private Tile sumPerWarp(Tile state) {
+    /** A few sums for each warp. The remaining shuffles are cheaper once a burst. */
+    private Tile partialSums(Tile state) {
       int down = block.warps.down(), across = block.warps.across();
       return state
-          .reshape(down, GROUP, across, block.columns.size() / across)
-          .permute(0, 2, 1, 3)
-          .reshape(down * across, GROUP * block.columns.size() / across)
+          .reshape(down, GROUP / PARTIAL_SUMS, PARTIAL_SUMS, across, block.columns.size() / across)
+          .permute(0, 2, 3, 1, 4)
+          .reshape(
+              down * PARTIAL_SUMS * across, GROUP / PARTIAL_SUMS * block.columns.size() / across)
           .sumOver(1);
     }
 

@@ -100,7 +100,8 @@ abstract class M2rnnPass extends Program {
     Block(KernelBuilder p, Warps warps) {
       this.p = p;
       this.warps = warps;
-      p.warps(warps.down * warps.across);
+      int count = p.warps(warps.down * warps.across);
+      p.residentBlocks(Math.max(1, p.tunable("WARPS_PER_SM", 8, 12, 16, 24, 32) / count));
       p.stages(2);
       rows = p.grid(keyWidth, GROUP * warps.down);
       columns = valueWidth.whole(16);
@@ -156,6 +157,7 @@ abstract class M2rnnPass extends Program {
       return alongRows
           .at(step)
           .load()
+          .padded(0)
           .reshape(warps.down, GROUP, 1)
           .mul(alongColumns.at(step).load());
     }
@@ -202,7 +204,7 @@ abstract class M2rnnPass extends Program {
       private final Shared keys, values, forgets;
 
       Recurrence(Span steps) {
-        keys = widened(stage(k, steps, rows).load().padded(0));
+        keys = stage(k, steps, rows);
         values = widened(stage(v, steps, columns).load().padded(0));
         forgets = widened(f.load(sequence.batch(), steps, headOf(fHeads)).padded(1));
       }

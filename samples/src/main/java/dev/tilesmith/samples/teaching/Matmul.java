@@ -20,7 +20,7 @@ public final class Matmul extends Kernel {
 
   @Override
   protected void body(KernelBuilder p) {
-    int warps = p.warps(8, 4);
+    int warps = p.warps(4, 8);
     Span rows = p.grid(m, p.tunable("BM", 128, 64)),
         columns = p.grid(n, p.tunable("BN", 128, 256, 64));
     p.require(rows.size() * columns.size() <= warps * 32 * 128, "the sum must fit the registers");
