@@ -8,6 +8,7 @@ import dev.tilesmith.runtime.Operator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /**
@@ -35,11 +36,11 @@ public final class Axes {
     this.headFirst = headFirst;
     lacksBatch =
         inputs.containsKey("cu_seqlens")
-            && ranks.entrySet().stream()
+            && inputs.entrySet().stream()
+                .filter(input -> ranks.containsKey(input.getKey()))
                 .allMatch(
-                    usual ->
-                        !(inputs.get(usual.getKey()) instanceof DeviceTensor given)
-                            || given.rank() == usual.getValue() - 1);
+                    input ->
+                        Objects.equals(ranks.get(input.getKey()), input.getValue().rank() + 1));
   }
 
   /**

@@ -17,7 +17,8 @@ public record Arguments(Map<String, Array> tensors, Map<String, Float> scalars, 
   }
 
   double scalar(String name, double absent) {
-    return scalars.get(name) instanceof Float value ? value : absent;
+    Float value = scalars.get(name);
+    return value == null ? absent : value;
   }
 
   boolean has(String name) {

@@ -1,0 +1,88 @@
+package dev.tilesmith.samples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tilesmith.codegen.Compiler;
+import dev.tilesmith.codegen.Target;
+import dev.tilesmith.codegen.thread.ThreadKernel;
+import dev.tilesmith.runtime.cuda.Cubin;
+import dev.tilesmith.runtime.cuda.Nvrtc;
+import dev.tilesmith.samples.cases.Case;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class CompilationTest {
+  private static final String SAMPLES = "dev.tilesmith.samples.Catalog#all";
+
+  @ParameterizedTest
+  @MethodSource(SAMPLES)
+  void compilesToMachineCodeForAmpereAndHopper(Sample sample) {
+    Stream.of(Target.SM_80, Target.SM_90)
+        .parallel()
+        .forEach(
+            target -> {
+              for (ThreadKernel kernel : kernels(sample, target)) {
+                assertThat(kernel.sharedBytes()).isLessThanOrEqualTo(target.sharedBytes());
+                Cubin cubin = Nvrtc.compile(Compiler.cuda(kernel), target.architecture());
+                assertThat(cubin.image()).startsWith(0x7f, 'E', 'L', 'F');
+                assertThat(cubin.resources(kernel.name()).orElseThrow().registers()).isPositive();
+              }
+            });
+  }
+
+  @ParameterizedTest
+  @MethodSource(SAMPLES)
+  void eachPassHasAConfigurationForTheSmallestSharedMemory(Sample sample) {
+    Target small = Target.parse("sm_86");
+    for (Pass pass : passes(sample)) {
+      assertThat(
+              pass.program().traceAll(pass.binding().specialization()).stream()
+                  .anyMatch(
+                      plan ->
+                          plan.launches().stream()
+                              .allMatch(
+                                  launch ->
+                                      pass.lower(launch, small).sharedBytes()
+                                          <= small.sharedBytes())))
+          .as(pass.name())
+          .isTrue();
+    }
+  }
+
+  @Test
+  void sourcesAreTheSameBytesInAnyLocaleAndOrder() {
+    Locale usual = Locale.getDefault();
+    List<List<String>> first = Catalog.all().stream().map(CompilationTest::sources).toList();
+    // Turkish has its own upper and lower case, and this variant also has other digits.
+    Locale.setDefault(Locale.forLanguageTag("tr-TR-u-nu-arab"));
+    try {
+      assertThat(
+              Catalog.all().reversed().stream().map(CompilationTest::sources).toList().reversed())
+          .isEqualTo(first);
+    } finally {
+      Locale.setDefault(usual);
+    }
+  }
+
+  private static List<String> sources(Sample sample) {
+    return kernels(sample, Target.SM_90).stream().map(Compiler::cuda).toList();
+  }
+
+  private static List<ThreadKernel> kernels(Sample sample, Target target) {
+    return passes(sample).stream()
+        .flatMap(
+            pass ->
+                pass.program().trace(pass.binding().specialization(), Map.of()).launches().stream()
+                    .map(launch -> pass.lower(launch, target)))
+        .toList();
+  }
+
+  private static List<Pass> passes(Sample sample) {
+    return Problem.of(Case.parse(sample.name(), sample.example()), 0).passes();
+  }
+}
