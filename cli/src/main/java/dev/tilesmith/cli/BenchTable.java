@@ -74,7 +74,7 @@ final class BenchTable {
     cells.add(Text.bytes(measured.peakBytes()));
     cells.add(
         measured.configurations().values().stream()
-            .map(Text::pairs)
+            .map(Text::configuration)
             .collect(Collectors.joining(" | ")));
     table.add(cells);
     table.print(out, "");

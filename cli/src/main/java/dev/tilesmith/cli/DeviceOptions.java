@@ -72,8 +72,12 @@ final class DeviceOptions {
 
   /** The device's name, and why it is the CPU if the user did not choose that. */
   String describe(Device device) {
-    boolean fellBack = backend == Backend.AUTO && device.kind() == Device.Kind.CPU;
+    boolean fellBack = isAuto() && device.kind() == Device.Kind.CPU;
     return device + (fellBack ? " (no GPU found)" : "");
+  }
+
+  boolean isAuto() {
+    return backend == Backend.AUTO;
   }
 
   private Device open() {

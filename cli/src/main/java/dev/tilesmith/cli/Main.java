@@ -16,7 +16,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
-import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Parses the command line, and turns failures into one line and an exit status. */
 @Command(
@@ -95,11 +94,8 @@ public final class Main {
   }
 
   private static String describe(ParameterException wrong) {
-    String remedy =
-        wrong instanceof UnmatchedArgumentException unknown && !unknown.getSuggestions().isEmpty()
-            ? "did you mean " + unknown.getSuggestions().getFirst() + "?"
-            : "see '" + wrong.getCommandLine().getCommandSpec().qualifiedName() + " --help'";
-    return wrong.getMessage() + "; " + remedy;
+    String command = wrong.getCommandLine().getCommandSpec().qualifiedName();
+    return wrong.getMessage() + "; see '" + command + " --help'";
   }
 
   /** Prints a failure, after {@code context}, and returns its exit status. */

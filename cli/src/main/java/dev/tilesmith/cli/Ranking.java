@@ -53,6 +53,7 @@ final class Ranking {
   }
 
   private static String resource(Trial trial, String name, IntFunction<String> format) {
-    return trial.resources().get(name) instanceof Integer amount ? format.apply(amount) : "-";
+    Integer amount = trial.resources().get(name);
+    return amount == null ? "-" : format.apply(amount);
   }
 }

@@ -150,7 +150,7 @@ final class RunCommand extends Subcommand {
                   "  "
                       + program.signature().name()
                       + ": "
-                      + Text.pairs(call.plan().configuration()));
+                      + Text.configuration(call.plan().configuration()));
               call.reports()
                   .forEach(report -> details.add(report.toString().indent(4).stripTrailing()));
               return outputs;

@@ -21,9 +21,14 @@ final class Text {
     return decimal(count / Math.pow(1024, power), 1) + " " + "KMG".charAt(power - 1) + "iB";
   }
 
-  /** {@code A=1,B=2}, which is how {@code --config} takes it. */
+  /** {@code A=1,B=2}. */
   static String pairs(Map<String, ?> values) {
     return values.entrySet().stream().map(Object::toString).collect(Collectors.joining(","));
+  }
+
+  /** As {@code --config} takes it. */
+  static String configuration(Map<String, Integer> choices) {
+    return choices.isEmpty() ? "default" : pairs(choices);
   }
 
   static String list(Collection<?> items) {

@@ -42,10 +42,11 @@ final class TuneCommand extends Subcommand {
         Double.POSITIVE_INFINITY,
         device -> {
           if (device.gpu().isEmpty()) {
-            throw new DeviceException(
+            String problem =
                 "only a GPU can be tuned, and this is "
                     + devices.describe(device)
-                    + "; 'generate --resources' needs none");
+                    + "; 'generate --resources' needs none";
+            throw devices.isAuto() ? new DeviceException(problem) : new InputException(problem);
           }
           device.setTuningPolicy(TuningPolicy.MISS);
           return forEach(cases, chosen -> tune(chosen, device));
@@ -71,7 +72,7 @@ final class TuneCommand extends Subcommand {
 
   private void tune(String title, Pass pass, Call call) {
     if (resume || !swept.add(pass)) {
-      out().println(title + " takes " + Text.pairs(call.plan().configuration()));
+      out().println(title + " takes " + Text.configuration(call.plan().configuration()));
       return;
     }
     SweepOptions options = devices.sweep(Double.POSITIVE_INFINITY);

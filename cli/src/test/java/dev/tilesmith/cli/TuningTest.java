@@ -1,0 +1,85 @@
+package dev.tilesmith.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tilesmith.autotune.Platform;
+import dev.tilesmith.autotune.Signature;
+import dev.tilesmith.autotune.SweepResult;
+import dev.tilesmith.autotune.Trial;
+import dev.tilesmith.autotune.Trial.Status;
+import dev.tilesmith.autotune.TuningCache;
+import dev.tilesmith.autotune.TuningKey;
+import dev.tilesmith.autotune.Winner;
+import dev.tilesmith.runtime.NeedsGpu;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.api.io.TempDir;
+
+/** These tests clear the cache, so they run only where the build has moved it aside. */
+@EnabledIfEnvironmentVariable(named = "TILESMITH_CACHE", matches = ".*test-cache")
+class TuningTest {
+  @Test
+  void aSweepIsRankedWithItsGainsAndRejections() {
+    Map<String, Integer> resources = Map.of("registers", 40, "spillBytes", 0, "sharedBytes", 4096);
+    SweepResult result =
+        new SweepResult(
+            List.of(
+                new Trial(Map.of("BD", 64), Status.TIMED, List.of(3.0), resources, ""),
+                new Trial(Map.of("BD", 32), Status.FINALIST, List.of(1.9, 2.0, 2.1), resources, ""),
+                new Trial(Map.of("BD", 16), Status.REJECTED, List.of(), Map.of(), "o differs"),
+                new Trial(Map.of("BD", 8), Status.SKIPPED, List.of(), Map.of(), "no time")));
+    StringWriter out = new StringWriter();
+    Ranking.print(result, 10, new PrintWriter(out));
+    assertThat(out.toString().lines().map(line -> line.strip().replaceAll(" +", " ")))
+        .containsExactly(
+            "rank ms spread gain registers spills shared configuration",
+            "1 2.0000 10.0% 1.50x 40 0 B 4.0 KiB BD=32",
+            "2 3.0000 0.0% 1.00x 40 0 B 4.0 KiB BD=64",
+            "1 rejected",
+            "BD=16: o differs",
+            "1 skipped");
+  }
+
+  @Test
+  void winnersAreMergedListedShownAndCleared(@TempDir Path folder) throws IOException {
+    TuningCache other = new TuningCache(folder);
+    TuningKey key = new TuningKey("mine.forward", Map.of("D", 64), Map.of("x", "bf16"), "short");
+    other.store(
+        new Winner(
+            key,
+            new Platform("Some GPU", "12.9"),
+            new Signature("ab", "cd"),
+            Map.of("BD", 32),
+            0.25,
+            true));
+    Outcome.of("cache clear").done();
+    assertThat(Outcome.of("cache merge", other.file()).done()).contains("1 winner added");
+    assertThat(Outcome.of("cache list").done())
+        .containsPattern("mine.forward +D=64 +short +Some GPU +tuned +0.2500 +BD=32");
+    assertThat(Outcome.of("cache show mine").done())
+        .contains("x=bf16", "Some GPU with NVRTC 12.9", "1 winner");
+
+    Files.writeString(other.file(), "{\n\"format\": }");
+    Outcome.of("cache merge", other.file()).refused("line 2");
+    Outcome.of("cache clear --cubins").done();
+    assertThat(Outcome.of("cache list").done()).contains("mine.forward");
+    Outcome.of("cache clear").done();
+    assertThat(Outcome.of("cache list").done()).doesNotContain("mine.forward");
+  }
+
+  @Test
+  @NeedsGpu
+  void afterTuningARunTimesAndCompilesNothing() {
+    assertThat(Outcome.of("tune vector-add --shape N=100000").done()).contains("rank");
+    Outcome second = Outcome.of("run vector-add --shape N=100000 --check");
+    assertThat(second.done()).contains(": ok");
+    assertThat(second.err()).contains("compiled 0 kernels and ran 0 sweeps");
+  }
+}
