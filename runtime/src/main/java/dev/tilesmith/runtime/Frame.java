@@ -28,11 +28,16 @@ record Frame(Binding binding, List<Slot> slots) {
   static Frame of(Signature signature, Call call) {
     Map<String, Binding.Given> shapes = new LinkedHashMap<>();
     call.tensors().forEach((name, t) -> shapes.put(name, Binding.Given.of(t.dtype(), t.shape())));
-    Binding binding = Binding.of(signature, shapes, call.options(), call.saves());
+    return of(
+        signature, Binding.of(signature, shapes, call.options(), call.saves()), call.tensors());
+  }
+
+  /** A bound call, in which every tensor that is not among {@code tensors} is contiguous. */
+  static Frame of(Signature signature, Binding binding, Map<String, DeviceTensor> tensors) {
     List<Slot> slots = new ArrayList<>();
     for (TensorSpec spec : signature.tensors()) {
       DType dtype = binding.specialization().tensors().get(spec.name());
-      DeviceTensor given = call.tensors().get(spec.name());
+      DeviceTensor given = tensors.get(spec.name());
       if (given != null) {
         Addressing addressing =
             Addressing.of(given.dtype(), given.openAddress(), given.shape(), given.strides());
