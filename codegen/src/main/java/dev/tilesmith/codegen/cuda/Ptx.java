@@ -48,6 +48,9 @@ record Ptx(String name, String text) {
                   + ".shared.global.L2::128B [%0], [%1], "
                   + copy.bytes()
                   + ", blank; }");
+      case Instruction.Prefetch _ ->
+          new Ptx(
+              "prefetch", "{ .reg .pred p; setp.ne.b32 p, %1, 0; @p prefetch.global.L2 [%0]; }");
       case Instruction.CommitCopies _ -> new Ptx("commit_copies", "cp.async.commit_group;");
       case Instruction.WaitCopies(int pending) ->
           new Ptx("wait_copies_" + pending, "cp.async.wait_group " + pending + ";");

@@ -122,7 +122,24 @@ final class Elements {
     if (a.isPresent() && b.isPresent()) {
       return emit.compute(a.get().opcode(), Kind.I32, a.get().exact, b.get().exact);
     }
+    Optional<List<Operand>> keptLow = masking(low), keptHigh = masking(high);
+    if (keptLow.isPresent() && keptHigh.isPresent()) {
+      // Both are masked at once, by a word that other tiles under the same mask share.
+      Operand all = Operand.of(0xffff), none = Operand.of(0);
+      Operand mask =
+          emit.compute(
+              Opcode.PACK,
+              Kind.I32,
+              emit.select(keptLow.get().getFirst(), all, none),
+              emit.select(keptHigh.get().getFirst(), all, none));
+      return emit.and(pair(keptLow.get().get(1), keptHigh.get().get(1)), mask);
+    }
     return emit.compute(Opcode.PACK, Kind.I32, low, high);
+  }
+
+  private Optional<List<Operand>> masking(Operand element) {
+    return emit.selection(element)
+        .filter(s -> s.get(1) instanceof Operand.Register && s.getLast().equals(Operand.of(0)));
   }
 
   /** The element of the lane whose number differs by {@code laneMask}. */

@@ -30,6 +30,7 @@ final class Emitter {
   private final Deque<Scope> scopes = new ArrayDeque<>();
   private final Map<Operand, Instruction.Compute> definitions = new HashMap<>();
   private final Map<Operand, Integer> lowZeros = new HashMap<>();
+  private final Map<Operand, List<Operand>> selections = new HashMap<>();
   private final Map<Operand, Sum> sums = new HashMap<>();
   private final Map<Operand, Integer> depths = new HashMap<>();
   private int registers;
@@ -118,6 +119,9 @@ final class Emitter {
             List.of(function, arguments),
             kind,
             register -> new Instruction.Apply(register, function, arguments));
+    if (function == Primitive.SELECT) {
+      selections.put(result, arguments);
+    }
     int first = lowZeros(arguments.getFirst());
     int last = lowZeros(arguments.getLast());
     if (function == Primitive.ADD
@@ -162,6 +166,11 @@ final class Emitter {
     return value instanceof Immediate constant
         ? new Sum(Operand.of(0), (int) constant.bits())
         : sums.getOrDefault(value, new Sum(value, 0));
+  }
+
+  /** The condition and the two choices, if a register was selected. */
+  Optional<List<Operand>> selection(Operand operand) {
+    return Optional.ofNullable(selections.get(operand));
   }
 
   /** How a register was computed, if by an {@link Opcode}. */

@@ -10,6 +10,7 @@ import dev.tilesmith.codegen.thread.SharedAccess.Mode;
 import dev.tilesmith.ir.Buffer;
 import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.Statement;
+import dev.tilesmith.ir.TileType;
 import dev.tilesmith.ir.Value;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +23,9 @@ import java.util.stream.IntStream;
 /** Copies windows into shared memory, at once or ahead of the iteration that needs them. */
 final class Staging {
   private static final int SMALLEST_ASYNC_BYTES = 4;
+
+  /** How many iterations before its load a ragged tile is asked into the L2 cache. */
+  private static final int WARM_AHEAD = 2;
 
   private final Emitter emit;
   private final GlobalMemory global;
@@ -76,6 +80,7 @@ final class Staging {
           emit.add(new Instruction.Move(lastRead, slot));
           await(depth - 2);
           Runnable finish = ring.fetch(emit.plus(iteration, depth - 1), spare, Mode.PREFETCH);
+          ring.warm(emit.plus(iteration, depth - 1 + WARM_AHEAD));
           body.accept(iteration, ring.places(slot));
           finish.run();
         });
@@ -120,12 +125,36 @@ final class Staging {
       return () -> finishes.forEach(Runnable::run);
     }
 
+    /**
+     * A load into a register has just one iteration to arrive, so a short one had better hit L2.
+     */
+    void warm(Operand iteration) {
+      for (Statement.Stage stage : stages) {
+        GlobalMemory.Access source = global.access(stage.source(), scalarsAt.apply(iteration));
+        TileType type = stage.buffer().type();
+        Layout layout = Blocked.consecutive(type.size(), 1, warps);
+        if (!isAsync(source, type) && layout.registerCount() == 1) {
+          Operand wanted =
+              emit.and(
+                  emit.apply(Primitive.LT, iteration, count), emit.threadLacks(layout.copyMask()));
+          source
+              .pieces(layout, 1, wanted)
+              .forEach(
+                  piece -> emit.add(new Instruction.Prefetch(piece.address(), piece.exists())));
+        }
+      }
+    }
+
     Map<Buffer, Place> places(Operand slot) {
       return IntStream.range(0, stages.size())
           .boxed()
           .collect(
               Collectors.toMap(i -> stages.get(i).buffer(), i -> new Place(storages.get(i), slot)));
     }
+  }
+
+  private static boolean isAsync(GlobalMemory.Access source, TileType type) {
+    return source.widest() * type.element().bytes() >= SMALLEST_ASYNC_BYTES;
   }
 
   private void await(int pending) {
@@ -140,7 +169,7 @@ final class Staging {
   private Runnable start(GlobalMemory.Access source, Place target, Operand exists, Mode mode) {
     int vector = source.widest();
     Layout layout = Blocked.consecutive(target.storage().type().size(), vector, warps);
-    if (vector * target.storage().elementBytes() >= SMALLEST_ASYNC_BYTES) {
+    if (isAsync(source, target.storage().type())) {
       shared.copyAsync(target, layout, vector, source.pieces(layout, vector, exists), mode);
       return () -> {};
     }

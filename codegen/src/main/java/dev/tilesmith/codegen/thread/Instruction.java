@@ -40,6 +40,9 @@ public sealed interface Instruction {
   record StoreGlobal(Operand address, List<Operand> words, int bytes, Operand enabled)
       implements Instruction {}
 
+  /** A hint to bring an address into the L2 cache. */
+  record Prefetch(Operand address, Operand enabled) implements Instruction {}
+
   record LoadShared(List<Register> words, SharedAddress address, int bytes)
       implements Instruction {}
 
@@ -109,6 +112,7 @@ public sealed interface Instruction {
       case LoadMatrix i -> i.words();
       case Mma i -> i.d();
       case Source _,
+          Prefetch _,
           StoreGlobal _,
           StoreShared _,
           StoreMatrix _,
@@ -130,6 +134,7 @@ public sealed interface Instruction {
       case Move i -> List.of(i.value());
       case LoadGlobal i -> List.of(i.address(), i.enabled());
       case StoreGlobal i -> join(i.words(), List.of(i.address(), i.enabled()));
+      case Prefetch i -> List.of(i.address(), i.enabled());
       case LoadShared i -> List.of(i.address().offset());
       case StoreShared i -> join(i.words(), List.of(i.address().offset(), i.enabled()));
       case CopyAsync i -> List.of(i.target().offset(), i.source(), i.exists(), i.enabled());

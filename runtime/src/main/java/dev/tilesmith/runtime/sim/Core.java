@@ -100,6 +100,7 @@ final class Core {
       case Instruction.LoadShared load -> shared.load(load, line);
       case Instruction.StoreShared store -> shared.store(store, line);
       case Instruction.CopyAsync copy -> shared.copy(copy, global, line);
+      case Instruction.Prefetch _ -> Steps.NOTHING;
       case Instruction.CommitCopies _ -> shared::commitCopies;
       case Instruction.WaitCopies(int pending) -> () -> shared.waitForCopies(pending);
       case Instruction.LoadMatrix load -> shared.loadMatrix(load, line);

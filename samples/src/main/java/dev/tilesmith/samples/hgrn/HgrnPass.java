@@ -50,6 +50,9 @@ abstract class HgrnPass extends Program {
     sizeClass("length", sequences.meanLength());
   }
 
+  /** The size of a tile, and how a block works through it. */
+  private record Shape(int steps, int channels, int warps, int stages) {}
+
   /** Where a tile lies. */
   record Place(Sequence sequence, Span steps, Span channels) {
     Tile load(Tensor tensor) {
@@ -77,20 +80,26 @@ abstract class HgrnPass extends Program {
   /** Stores the results of a tile, given the state before and after each step. */
   abstract void finish(Place place, Tile before, Tile after);
 
-  /** A tensor whose last axis is the channels, declared by the subclass. */
   final Tensor state(String name, Tensor like) {
     return in(name, sequences.count(), width).typeOf(like, F32).optional();
   }
 
   @Override
   protected final void plan(PlanBuilder plan) {
-    int most = Math.max(8, width.paddedSize());
+    int most = Math.max(16, width.paddedSize());
+    if (plan.tunable("DECODING", 0, 1) == 1) {
+      plan.launch("scan", p -> scan(p, new Shape(1, Math.min(1024, most), 4, 1), Dim.of(1), null));
+      return;
+    }
     int channels =
         plan.tunable(
-            "BD", IntStream.of(32, 8, 16, 64, 128).map(size -> Math.min(size, most)).toArray());
+            "BD", IntStream.of(32, 16, 64, 128).map(size -> Math.min(size, most)).toArray());
+    int warps = plan.tunable("num_warps", 4, 8);
+    int steps = 32 * warps * plan.tunable("PER_THREAD", 32, 16) / channels;
+    Shape shape = new Shape(steps, channels, warps, plan.tunable("num_stages", 3, 4));
     // Narrow tiles are the cheaper way to more blocks, so only wide ones are worth splitting.
     if (channels < Math.min(64, most) || plan.tunable("SPLIT", 0, 1) == 0) {
-      plan.launch("scan", p -> scan(p, channels, Dim.of(1), null));
+      plan.launch("scan", p -> scan(p, shape, Dim.of(1), null));
       return;
     }
     Dim wanted = Dim.of(SPLIT_BLOCKS).ceilDiv(sequences.count().times(width.ceilDiv(channels)));
@@ -101,16 +110,17 @@ abstract class HgrnPass extends Program {
             .max(Dim.of(1));
     Tensor summaries =
         plan.workspace("summaries", F32, Dim.of(2), sequences.count(), segments, width);
-    plan.launch("summarise", p -> summarise(p, channels, segments, summaries));
-    plan.launch("scan", p -> scan(p, channels, segments, summaries));
+    plan.launch("summarise", p -> summarise(p, shape, segments, summaries));
+    plan.launch("scan", p -> scan(p, shape, segments, summaries));
   }
 
-  private void summarise(KernelBuilder p, int channelCount, Dim segments, Tensor summaries) {
-    Span channels = p.grid(width, channelCount);
+  private void summarise(KernelBuilder p, Shape shape, Dim segments, Tensor summaries) {
+    Span channels = p.grid(width, shape.channels);
     Tile segment = p.grid(segments), n = p.grid(sequences.count());
     Var decay = p.var(p.zeros(channels).add(1)), value = p.var(p.zeros(channels));
     sweep(
         p,
+        shape,
         sequences.get(n),
         segment,
         segments,
@@ -124,8 +134,8 @@ abstract class HgrnPass extends Program {
     summaries.store(value.get(), p.constant(VALUE), n, segment, channels);
   }
 
-  private void scan(KernelBuilder p, int channelCount, Dim segments, @Nullable Tensor summaries) {
-    Span channels = p.grid(width, channelCount);
+  private void scan(KernelBuilder p, Shape shape, Dim segments, @Nullable Tensor summaries) {
+    Span channels = p.grid(width, shape.channels);
     Tile segment = p.grid(segments), n = p.grid(sequences.count());
     Tile one = p.full(1), start = initialState().loadOrZeros(n, channels);
     if (summaries != null) {
@@ -139,6 +149,7 @@ abstract class HgrnPass extends Program {
     Var state = p.var(start);
     sweep(
         p,
+        shape,
         sequences.get(n),
         segment,
         segments,
@@ -157,16 +168,15 @@ abstract class HgrnPass extends Program {
   /** Hands the steps of one segment to {@code body}, tile by tile. */
   private void sweep(
       KernelBuilder p,
+      Shape shape,
       Sequence sequence,
       Tile segment,
       Dim segments,
       Span channels,
       BiConsumer<Place, List<Tile>> body) {
-    int threads = 32 * p.warps(4, 8);
-
-    Tiling tiles =
-        order(sequence.time()).tiles(threads * p.tunable("PER_THREAD", 32, 16) / channels.size());
-    p.stages(3, 4, 6);
+    p.warps(shape.warps);
+    p.stages(shape.stages);
+    Tiling tiles = order(sequence.time()).tiles(shape.steps);
     p.pipelined(
         tiles.share(segment, segments.value()),
         steps -> {

@@ -78,10 +78,10 @@ final class Chunk {
   /** The same in shared memory, where every warp can have all of it. Load it with {@link #read}. */
   Shared publish(Level level, Role role, int stream) {
     Tensor tensor = side.tensors(role).get(stream);
-    if (!decay.exists()) {
+    Factor factor = level.of(role, stream);
+    if (factor.isOne()) {
       return views.apply(tensor);
     }
-    Factor factor = level.of(role, stream);
     return published.computeIfAbsent(
         List.of(tensor, factor),
         _ -> {

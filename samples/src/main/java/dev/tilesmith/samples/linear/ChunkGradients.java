@@ -6,14 +6,9 @@ import dev.tilesmith.dsl.Tile;
 import dev.tilesmith.dsl.Var;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.samples.linear.Decay.Level;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BiFunction;
-import java.util.function.Function;
-import java.util.function.IntFunction;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -30,7 +25,7 @@ record ChunkGradients(
    * The gradients of each role's tensors, by stream, of the gates, and of the state before the
    * chunk.
    */
-  record Result(Map<Role, List<Tile>> tensors, Tile gates, Tile dState) {}
+  record Result(BiFunction<Role, Integer, Tile> tensors, Tile gates, Tile dState) {}
 
   /**
    * With the writers, the state after the chunk. With the readers, its gradient before the chunk.
@@ -42,7 +37,8 @@ record ChunkGradients(
 
   /** Takes the state before the chunk, and its gradient after the chunk. */
   Result differentiate(Tile state, Tile dState) {
-    Map<Role, List<Shared>> partners = byRole(role -> other.publish(other.decay.edges, role));
+    List<Shared> readers = other.publish(other.decay.edges, Role.READER),
+        writers = other.publish(other.decay.edges, Role.WRITER);
     Supplier<Tile> otherDecay = other.publishTotal();
     Pairs pairs = other.pairs(p.full(1));
 
@@ -53,10 +49,10 @@ record ChunkGradients(
     sums.add(
         own.decay.edges,
         (role, stream) ->
-            (role == Role.READER ? state : dState)
-                .to(type)
-                .matmul(Chunk.read(partners.get(role).get(stream)).transpose()));
-    Tile dStateBefore = advance(Role.READER, faded, partners.get(Role.READER));
+            role == Role.READER
+                ? state.to(type).matmul(Chunk.read(readers.get(stream)).transpose())
+                : dState.to(type).matmul(Chunk.read(writers.get(stream)).transpose()));
+    Tile dStateBefore = advance(Role.READER, faded, readers);
 
     own.decay.forEachLevel(
         level ->
@@ -73,21 +69,25 @@ record ChunkGradients(
                   return sum;
                 }));
     return new Result(
-        byRole(
-            role ->
-                perStream(
-                    stream -> withScale(role, stream, sums.tensors.get(role).get(stream).get()))),
+        (role, stream) -> withScale(role, stream, sums.of(role, stream).get()),
         sums.gates.get(),
         dStateBefore);
   }
 
   private final class Sums {
-    final Map<Role, List<Var>> tensors;
     final Var gates;
+    private final List<Var> tensors;
 
     Sums(Tile dGates) {
-      tensors = byRole(_ -> perStream(_ -> p.var(p.zeros(dGates.size(0), Chunk.STEPS))));
       gates = p.var(dGates);
+      tensors =
+          Stream.generate(() -> p.var(p.zeros(dGates.size(0), Chunk.STEPS)))
+              .limit(2L * streams)
+              .toList();
+    }
+
+    Var of(Role role, int stream) {
+      return tensors.get(role == Role.READER ? stream : streams + stream);
     }
 
     /** Adds the uses at one level, given the gradient of each scaled tensor. */
@@ -96,7 +96,7 @@ record ChunkGradients(
         for (int stream = 0; stream < streams; stream++) {
           Decay.Factor factor = level.of(role, stream);
           Tile gradient = dScaled.apply(role, stream);
-          Var sum = tensors.get(role).get(stream);
+          Var sum = of(role, stream);
           sum.set(sum.get().add(factor.times(gradient)));
           // With the operand as it was rounded, a pair's two terms cancel exactly where they
           // should.
@@ -124,15 +124,5 @@ record ChunkGradients(
 
   private Tile withScale(Role role, int stream, Tile tile) {
     return role == Role.READER && stream == Side.MAIN ? tile.mul(scale) : tile;
-  }
-
-  private <T> List<T> perStream(IntFunction<T> item) {
-    return IntStream.range(0, streams).mapToObj(item).toList();
-  }
-
-  private static <T> Map<Role, T> byRole(Function<Role, T> item) {
-    Map<Role, T> items = new EnumMap<>(Role.class);
-    Stream.of(Role.values()).forEach(role -> items.put(role, item.apply(role)));
-    return items;
   }
 }

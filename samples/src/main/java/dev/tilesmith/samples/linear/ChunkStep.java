@@ -109,9 +109,7 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
   private static Tile inverse(KernelBuilder p, Decay decay, Tile a) {
     DType type = a.dtype();
     Tile inverse =
-        decay
-            .across(p.constant(1))
-            .select(a.to(DType.F32), decay.across(p.constant(0)).to(DType.F32));
+        decay.across(p.constant(1)).select(a.to(DType.F32), decay.diagonal().to(DType.F32));
     for (int half = 2; half < a.size(0); half *= 2) {
       Tile known = inverse.to(type);
       Tile joined = known.matmul(a, 1, 1).to(type).matmul(known, 1, 1);

@@ -53,7 +53,7 @@ final class Decay {
     }
   }
 
-  /** For each step, the exponential of plus or minus the sum of some gates. */
+  /** For each step, the exponential of a sum of gates times a sign: 1, -1 or 0. */
   final class Factor {
     /** True at [gate's step, step] for the gates in the sum. */
     private final Tile covers;
@@ -65,8 +65,12 @@ final class Decay {
       this.sign = sign;
     }
 
+    boolean isOne() {
+      return sign == 0 || !exists();
+    }
+
     Tile times(Tile tile) {
-      return exists() ? tile.mul(sum().mul(sign).exp()) : tile;
+      return isOne() ? tile : tile.mul(sum().mul(sign).exp());
     }
 
     /**
@@ -76,6 +80,9 @@ final class Decay {
      * @param cancels whether much of it will cancel, so that it needs more digits
      */
     Tile backpropagate(Tile product, boolean cancels, Tile dGates) {
+      if (isOne()) {
+        return dGates;
+      }
       Tile sum = dGates;
       for (Tile term : terms(product.mul(sign), operands == F32 ? 3 : cancels ? 2 : 1)) {
         sum = sum.mma(term, covers.to(BF16).transpose());
@@ -103,8 +110,9 @@ final class Decay {
             : terms(logs.max(FLOOR), logs.dtype() == BF16 ? 1 : operands == F32 ? 3 : 2);
     row = p.iota(steps).expand(1);
     column = p.iota(steps);
-    edges = level(p.constant(steps));
-    direct = new Level(row.ge(0), edges.readers, new Factor(edges.readers.getFirst().covers, -1));
+    List<Factor> readers = List.of(new Factor(row.le(column), 1), new Factor(row.lt(column), 1));
+    edges = new Level(row.lt(0), readers, new Factor(row.gt(column), 1));
+    direct = new Level(row.ge(0), readers, new Factor(row.le(column), -1));
   }
 
   boolean exists() {
@@ -122,12 +130,14 @@ final class Decay {
     return stream == Side.MAIN ? row.ge(column) : row.gt(column);
   }
 
-  /**
-   * The pairs that lie in the two halves of one block of {@code 2 half} steps; at 0, the diagonal.
-   */
+  /** The pairs that lie in the two halves of one aligned block of {@code 2 half} steps. */
   Tile across(Tile half) {
     Tile distance = row.xor(column);
-    return distance.ge(half).and(distance.lt(half.mul(2).max(1)));
+    return distance.ge(half).and(distance.lt(half.mul(2)));
+  }
+
+  Tile diagonal() {
+    return row.eq(column);
   }
 
   /** F16 lacks the range for {@link #direct}, and F32 would lose the gradient of a strong gate. */
@@ -136,41 +146,36 @@ final class Decay {
   }
 
   /**
-   * Runs {@code tame} if {@link #direct} is safe, and otherwise {@code wild} for each safe level.
+   * Hands {@code body} levels that cover every pair once: {@link #direct} alone, if that is safe.
    */
-  void branch(Runnable tame, Consumer<Level> wild) {
-    if (!exists()) {
-      tame.run();
-    } else if (mayBeTame()) {
-      p.when(direct.writers.sum().abs().gt(TAME).any().not(), tame, () -> forEachSafeLevel(wild));
-    } else {
-      forEachSafeLevel(wild);
-    }
-  }
-
-  /** Levels that cover every pair once. */
   void forEachLevel(Consumer<Level> body) {
-    branch(() -> body.accept(direct), body);
+    if (!exists()) {
+      body.accept(direct);
+    } else if (mayBeTame()) {
+      Tile isTame = direct.writers.sum().abs().gt(TAME).any().not();
+      p.when(isTame, () -> body.accept(direct), () -> forEachSafeLevel(body));
+    } else {
+      forEachSafeLevel(body);
+    }
   }
 
   private void forEachSafeLevel(Consumer<Level> body) {
     int steps = column.size(0);
-    Var half = p.var(p.constant(steps / 2));
+    Var halves = p.var(p.constant(steps / 2));
     p.loop(
-        p.constant(Integer.numberOfTrailingZeros(steps) + 1),
+        p.constant(Integer.numberOfTrailingZeros(steps)),
         _ -> {
-          body.accept(level(half.get()));
-          half.set(half.get().div(2));
+          Tile half = halves.get();
+          // A step in the later half of its block only reads here, and one in the earlier only
+          // writes.
+          Tile reads = column.xor(half).lt(column), near = row.xor(column).lt(half);
+          Factor main = new Factor(near.and(reads.select(row.le(column), row.gt(column))), 1);
+          Factor lowRank = new Factor(near.and(reads).and(row.lt(column)), 1);
+          body.accept(new Level(across(half), List.of(main, lowRank), main));
+          halves.set(half.div(2));
         });
-  }
-
-  /** Factors that reach to the borders of aligned blocks of {@code size} steps. */
-  private Level level(Tile size) {
-    Tile near = row.xor(column).lt(size);
-    return new Level(
-        across(size),
-        List.of(new Factor(near.and(row.le(column)), 1), new Factor(near.and(row.lt(column)), 1)),
-        new Factor(near.and(row.gt(column)), 1));
+    Factor one = new Factor(row.lt(0), 0);
+    body.accept(new Level(diagonal(), List.of(one, one), one));
   }
 
   /** BF16 tiles whose sum is a tile, to 8 bits each. */

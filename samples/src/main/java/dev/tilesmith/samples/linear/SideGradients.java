@@ -14,7 +14,6 @@ import dev.tilesmith.samples.common.Total;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 
 /**
  * Launches the gradients of one side's tensors and gates. They are sums over the other side's
@@ -139,18 +138,15 @@ record SideGradients(LinearBackward pass, Side own, Side other, Tensor dStates) 
                     chunk.apply(number).differentiate(state.get(), dState.get());
                 dState.set(result.dState());
                 Span here = steps.part(Chunk.STEPS, number);
-                result
-                    .tensors()
-                    .forEach(
-                        (role, tiles) ->
-                            IntStream.range(0, tiles.size())
-                                .forEach(
-                                    stream ->
-                                        sink.accept(
-                                            head,
-                                            here,
-                                            own.tensors(role).get(stream),
-                                            tiles.get(stream))));
+                for (Role role : Role.values()) {
+                  for (int stream = 0; stream < own.readers().size(); stream++) {
+                    sink.accept(
+                        head,
+                        here,
+                        own.tensors(role).get(stream),
+                        result.tensors().apply(role, stream));
+                  }
+                }
                 own.gates().forEach(gate -> sink.accept(head, here, gate, result.gates()));
               });
         });

@@ -13,6 +13,7 @@ import dev.tilesmith.dsl.Tiling;
 import dev.tilesmith.dsl.Var;
 import dev.tilesmith.ir.DType;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,7 +64,7 @@ record Sweep(
     int steps =
         heavy || pass.variant.isLowRank()
             ? Chunk.STEPS
-            : plan.tunable("BT", Chunk.STEPS, 2 * Chunk.STEPS);
+            : plan.tunable("BT", Chunk.STEPS, 32, longestChunk());
     int resident =
         heavy || rows * keys > 64 * 128
             ? 2
@@ -89,6 +90,28 @@ record Sweep(
     plan.launch("maps", p -> summarise(p, shape, maps, false));
     plan.launch("chain", p -> chain(p, segments, offsets, maps, starts));
     plan.launch("sweep", p -> sweep(p, shape, starts));
+  }
+
+  /** Channel gates would seldom be tame over 64 steps, and snapshots fall between chunks. */
+  private int longestChunk() {
+    return channelGates() == 0 && (snapshots == null || snapshotSteps.size() >= 64) ? 64 : 32;
+  }
+
+  private long channelGates() {
+    return Stream.concat(pass.keys().gates().stream(), values.gates().stream())
+        .filter(gate -> !Side.isScalar(gate))
+        .count();
+  }
+
+  /** As many stages as leave room for the resident blocks, on a small card too. */
+  private int stages(Shape shape) {
+    int tensors = 2 * pass.keys().readers().size(), row = shape.steps * pass.q.dtype().bytes();
+    long keyTile = (long) row * Math.max(16, pass.keyWidth.paddedSize());
+    long stage = (tensors + channelGates()) * keyTile + (long) row * shape.values;
+    long scaled = channelGates() == 0 ? 0 : 2 * tensors * keyTile,
+        other = 3L * row * shape.steps + 1024;
+    return Math.clamp(
+        (Math.min(99, 224 / shape.residentBlocks) * 1024L - scaled - other) / stage, 1, 4);
   }
 
   private void sweep(KernelBuilder p, Shape shape, @Nullable Tensor starts) {
@@ -217,8 +240,7 @@ record Sweep(
   private Block block(KernelBuilder p, Shape shape, Dim rows) {
     p.warps(Math.min(4, shape.values / 16));
     p.residentBlocks(shape.residentBlocks);
-    int rowBytes = pass.keyWidth.paddedSize() * pass.q.dtype().bytes();
-    p.stages(rowBytes * shape.steps <= 2048 ? 3 : rowBytes <= 256 ? 2 : 1);
+    p.stages(stages(shape));
     Span valueSpan = p.grid(rows, shape.values);
     Head head = pass.gridOfHeads(p);
     Tile segment = p.grid(shape.segments), count = shape.segments.value();

@@ -78,9 +78,7 @@ abstract class M2rnnPass extends Program {
             ? plan.tunable("WARPS_V", 1, strips)
             : plan.tunable("WARPS_V", strips, strips / 2);
     int most = Math.min(groups, strips <= 2 ? 4 : 1);
-    return new Warps(
-        plan.tunable("WARPS_K", most, Math.min(groups, 2), 1, Math.min(groups, 16 / strips)),
-        across);
+    return new Warps(plan.tunable("WARPS_K", most, Math.min(groups, 2), 1), across);
   }
 
   /** How many blocks share the rows of one head. */
@@ -101,7 +99,8 @@ abstract class M2rnnPass extends Program {
       this.p = p;
       this.warps = warps;
       int count = p.warps(warps.down * warps.across);
-      p.residentBlocks(Math.max(1, p.tunable("WARPS_PER_SM", 8, 12, 16, 24, 32) / count));
+      p.residentBlocks(
+          Math.max(1, p.tunable("WARPS_PER_SM", 8, valueWidth.size() <= 16 ? 16 : 8) / count));
       p.stages(2);
       rows = p.grid(keyWidth, GROUP * warps.down);
       columns = valueWidth.whole(16);
