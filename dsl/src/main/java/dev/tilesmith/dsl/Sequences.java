@@ -1,6 +1,8 @@
 package dev.tilesmith.dsl;
 
 import dev.tilesmith.ir.DType;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /** A batch of sequences of one length, or sequences of any lengths packed end to end. */
 public final class Sequences {
@@ -45,41 +47,40 @@ public final class Sequences {
         new Interval(time, start, offset(number.add(1)).sub(start).max(0), false));
   }
 
-  /** Room for one entry per {@code steps} steps of every sequence, however they are packed. */
-  public Dim slots(Dim steps) {
-    return batch.times(time.div(steps)).plus(count);
+  /** One slot for each run of {@code steps} that a sequence begins, and one if it is empty. */
+  public Slots slots(Dim steps) {
+    return shareOut(steps, 1);
   }
 
-  /** The first of a sequence's own entries among those {@link #slots}. It has at least one. */
-  public Tile firstSlot(Tile number, Dim steps) {
-    Tile before =
-        offsets.isPresent()
-            ? offset(number).div(steps.value())
-            : number.mul(time.div(steps).value());
-    return before.add(number);
+  /** One slot for each border between two such runs. Short sequences cost none. */
+  public Slots borders(Dim steps) {
+    return shareOut(steps, 0);
   }
 
-  /**
-   * The sequence whose entries include a slot. A slot may also be spare, past its owner's last
-   * step.
-   */
-  public Tile owner(Tile slot, Dim steps) {
-    if (!offsets.isPresent()) {
-      return slot.div(time.div(steps).plus(1).value());
-    }
+  private Slots shareOut(Dim steps, int extra) {
+    Dim whole = time.div(steps);
+    UnaryOperator<Tile> first =
+        number ->
+            (offsets.isPresent() ? offset(number).div(steps.value()) : number.mul(whole.value()))
+                .add(number.mul(extra));
+    return new Slots(
+        extra == 0 ? batch.times(whole) : batch.times(whole).plus(count),
+        first,
+        slot -> offsets.isPresent() ? search(first, slot) : slot.div(whole.value().add(extra)));
+  }
+
+  /** The last sequence whose first slot is at most {@code slot}. */
+  private Tile search(UnaryOperator<Tile> first, Tile slot) {
     Var low = new Var(Tile.of(0)), high = new Var(count.value());
     Tile halvings = count.value().log().div(Math.log(2)).to(DType.I32).add(2);
-    Trace.current()
-        .loop(
-            halvings,
-            1,
-            false,
-            _ -> {
-              Tile middle = low.get().add(high.get().sub(low.get()).div(2));
-              Tile reached = firstSlot(middle, steps).le(slot);
-              low.set(reached.select(middle, low.get()));
-              high.set(reached.select(high.get(), middle));
-            });
+    Consumer<Tile> halve =
+        _ -> {
+          Tile middle = low.get().add(high.get().sub(low.get()).div(2));
+          Tile reached = first.apply(middle).le(slot);
+          low.set(reached.select(middle, low.get()));
+          high.set(reached.select(high.get(), middle));
+        };
+    Trace.current().loop(halvings, 1, false, halve);
     return low.get();
   }
 

@@ -38,18 +38,25 @@ final class Chunk {
   private final Map<List<Object>, Shared> published = new HashMap<>();
 
   /** Some steps of a side, fetched together. Tensors that nothing reads are not fetched. */
-  record Staged(KernelBuilder p, Side side, DType type, int channels, Map<Tensor, Shared> tiles) {
+  record Staged(
+      KernelBuilder p, Side side, DType type, int steps, int channels, Map<Tensor, Shared> tiles) {
     static Staged of(Head head, Side side, DType type, Span steps, Span channels) {
       Map<Tensor, Shared> tiles = new HashMap<>();
       Stream.of(side.readers(), side.writers(), side.gates())
           .flatMap(List::stream)
           .forEach(tensor -> tiles.put(tensor, tensor.stage(head.at(tensor, steps, channels))));
-      return new Staged(head.p(), side, type, channels.size(), tiles);
+      return new Staged(head.p(), side, type, steps.size(), channels.size(), tiles);
     }
 
-    Chunk chunk(int steps, Tile number) {
+    Chunk whole() {
+      return chunk(steps, p.constant(0));
+    }
+
+    Chunk chunk(int length, Tile number) {
       return new Chunk(
-          this, steps, tensor -> Objects.requireNonNull(tiles.get(tensor)).part(0, steps, number));
+          this,
+          length,
+          tensor -> Objects.requireNonNull(tiles.get(tensor)).part(0, length, number));
     }
   }
 

@@ -112,7 +112,11 @@ final class Decay {
     column = p.iota(steps);
     List<Factor> readers = List.of(new Factor(row.le(column), 1), new Factor(row.lt(column), 1));
     edges = new Level(row.lt(0), readers, new Factor(row.gt(column), 1));
-    direct = new Level(row.ge(0), readers, new Factor(row.le(column), -1));
+    direct =
+        new Level(
+            separatesDiagonal() ? diagonal().not() : row.ge(0),
+            readers,
+            new Factor(row.le(column), -1));
   }
 
   boolean exists() {
@@ -140,9 +144,21 @@ final class Decay {
     return row.eq(column);
   }
 
-  /** F16 lacks the range for {@link #direct}, and F32 would lose the gradient of a strong gate. */
+  /** F16 lacks the range for {@link #direct}. */
   boolean mayBeTame() {
-    return !exists() || operands == BF16;
+    return !exists() || operands != DType.F16;
+  }
+
+  /** Whether a level has all the pairs, so that it needs no mask. */
+  boolean isComplete(Level level) {
+    return level.equals(direct) && !separatesDiagonal();
+  }
+
+  /**
+   * Its terms cancel in the gates' gradient. At F32's accuracy, they would drown a strong gate's.
+   */
+  private boolean separatesDiagonal() {
+    return exists() && operands == F32;
   }
 
   /**
@@ -156,6 +172,9 @@ final class Decay {
       p.when(isTame, () -> body.accept(direct), () -> forEachSafeLevel(body));
     } else {
       forEachSafeLevel(body);
+    }
+    if (separatesDiagonal()) {
+      body.accept(diagonalLevel());
     }
   }
 
@@ -174,8 +193,14 @@ final class Decay {
           body.accept(new Level(across(half), List.of(main, lowRank), main));
           halves.set(half.div(2));
         });
+    if (!separatesDiagonal()) {
+      body.accept(diagonalLevel());
+    }
+  }
+
+  private Level diagonalLevel() {
     Factor one = new Factor(row.lt(0), 0);
-    body.accept(new Level(diagonal(), List.of(one, one), one));
+    return new Level(diagonal(), List.of(one, one), one);
   }
 
   /** BF16 tiles whose sum is a tile, to 8 bits each. */

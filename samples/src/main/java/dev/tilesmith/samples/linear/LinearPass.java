@@ -25,10 +25,10 @@ abstract class LinearPass extends Program {
   final Sequences sequences = sequences(batch, time);
 
   /**
-   * The steps between the states that forward saves. It grows with the state, to bound their
-   * memory.
+   * The steps between the states that forward saves. They are further apart where they would
+   * outgrow twice the inputs.
    */
-  final Dim checkpointSteps = Dim.of(32).times(keyWidth.min(valueWidth).ceilDiv(128));
+  final Dim checkpointSteps;
 
   final Tensor q = in("q", batch, time, heads, keyWidth);
   final Tensor k = perStep("k", keyWidth), v = perStep("v", valueWidth);
@@ -44,6 +44,8 @@ abstract class LinearPass extends Program {
   LinearPass(Variant variant, String pass, String description) {
     super(variant + "." + pass, description);
     this.variant = variant;
+    checkpointSteps =
+        Dim.of(32).times(variant.isLowRank() ? Dim.of(1) : keyWidth.min(valueWidth).ceilDiv(128));
     lowRank =
         variant.isLowRank() ? List.of(perStep("a", keyWidth), perStep("b", keyWidth)) : List.of();
     keyGates =
@@ -74,7 +76,7 @@ abstract class LinearPass extends Program {
 
   /** The shape of a tensor of transposed states, one for every so many steps. */
   final Dim[] snapshots(Dim steps) {
-    return new Dim[] {sequences.slots(steps), heads, valueWidth, keyWidth};
+    return new Dim[] {sequences.slots(steps).count(), heads, valueWidth, keyWidth};
   }
 
   final Side keys() {

@@ -17,6 +17,10 @@ record Side(Dim width, List<Tensor> readers, List<Tensor> writers, List<Tensor> 
     return gate.shape().size() == 3;
   }
 
+  int channelGates() {
+    return (int) gates.stream().filter(gate -> !isScalar(gate)).count();
+  }
+
   Side withoutGates() {
     return new Side(width, readers, writers, List.of());
   }

@@ -5,6 +5,7 @@ import dev.tilesmith.dsl.Dim;
 import dev.tilesmith.dsl.KernelBuilder;
 import dev.tilesmith.dsl.PlanBuilder;
 import dev.tilesmith.dsl.Shared;
+import dev.tilesmith.dsl.Slots;
 import dev.tilesmith.dsl.Span;
 import dev.tilesmith.dsl.Tensor;
 import dev.tilesmith.dsl.Tile;
@@ -92,11 +93,12 @@ record SideGradients(LinearBackward pass, Side own, Side other, Tensor dStates) 
   }
 
   private void segment(KernelBuilder p, Span rows, Span columns, Sink sink) {
-    Tile h = p.grid(pass.heads), slot = p.grid(pass.sequences.slots(pass.segmentSteps));
-    Head head = pass.head(p, pass.sequences.owner(slot, pass.segmentSteps), h);
-    Tile segment = slot.sub(pass.sequences.firstSlot(head.number(), pass.segmentSteps));
+    Slots segments = pass.sequences.slots(pass.segmentSteps);
+    Tile h = p.grid(pass.heads), slot = p.grid(segments.count());
+    Head head = pass.head(p, segments.owner(slot), h);
+    Tile segment = slot.sub(segments.first(head.number()));
     Tile perSegment = pass.segmentSteps.div(pass.checkpointSteps).value();
-    Tile firstCheckpoint = pass.sequences.firstSlot(head.number(), pass.checkpointSteps);
+    Tile firstCheckpoint = pass.sequences.slots(pass.checkpointSteps).first(head.number());
     DType type = pass.q.dtype();
     // Snapshots are [values, keys].
     boolean ownsKeys = own.width().equals(pass.keyWidth);

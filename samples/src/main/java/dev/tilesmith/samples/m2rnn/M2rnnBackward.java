@@ -22,7 +22,7 @@ public final class M2rnnBackward extends M2rnnPass {
   private static final int PARTIAL_SUMS = 4;
 
   private final Tensor checkpoints =
-      in("checkpoints", sequences.slots(chunk), heads, keyWidth, valueWidth).typeOf(q);
+      in("checkpoints", sequences.slots(chunk).count(), heads, keyWidth, valueWidth).typeOf(q);
   private final Tensor dOut = in("do", batch, time, heads, valueWidth).typeOf(q);
   private final Tensor dht =
       in("dht", sequences.count(), heads, keyWidth, valueWidth).typeOf(q, F32).optional();

@@ -14,7 +14,7 @@ public final class M2rnnForward extends M2rnnPass {
   private final Tensor ht =
       out("ht", sequences.count(), heads, keyWidth, valueWidth).mayReplace(h0);
   private final Tensor checkpoints =
-      saved("checkpoints", sequences.slots(chunk), heads, keyWidth, valueWidth).typeOf(q);
+      saved("checkpoints", sequences.slots(chunk).count(), heads, keyWidth, valueWidth).typeOf(q);
 
   public M2rnnForward() {
     super("m2rnn.forward", "z = tanh(h w + k v^T), h = f h + (1 - f) z, o = q^T h");

@@ -114,7 +114,7 @@ abstract class M2rnnPass extends Program {
     }
 
     Tile checkpointOf(Span steps) {
-      return sequences.firstSlot(sequence.number(), chunk).add(steps.index());
+      return sequences.slots(chunk).first(sequence.number()).add(steps.index());
     }
 
     Tile bursts(Span steps) {
