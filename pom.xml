@@ -19,6 +19,7 @@
     <module>dsl</module>
     <module>codegen</module>
     <module>autotune-cache</module>
+    <module>nvrtc</module>
     <module>runtime</module>
     <module>samples</module>
     <module>cli</module>
@@ -29,8 +30,8 @@
     <maven.compiler.release>25</maven.compiler.release>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <jcuda.version>12.6.0</jcuda.version>
-    <!-- The runtime module unpacks NVRTC here, for the tests and for the distribution. -->
-    <nvrtc.directory>${project.basedir}/../runtime/target/nvrtc</nvrtc.directory>
+    <!-- The nvrtc module unpacks NVRTC here. The tests and the distribution use these files. -->
+    <nvrtc.directory>${project.basedir}/../nvrtc/target/classes/dev/tilesmith/nvrtc/linux-x86_64</nvrtc.directory>
     <javac.internals>jdk.compiler/com.sun.tools.javac</javac.internals>
   </properties>
 
@@ -77,6 +78,20 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>..</directory>
+        <targetPath>META-INF</targetPath>
+        <includes>
+          <include>LICENSE</include>
+          <include>NOTICE</include>
+        </includes>
+      </resource>
+    </resources>
+
     <pluginManagement>
       <plugins>
         <plugin>
@@ -121,6 +136,10 @@
             </archive>
           </configuration>
         </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
         <!-- bin/lint runs the next two, once, over every module. -->
         <plugin>
           <groupId>com.diffplug.spotless</groupId>
@@ -130,6 +149,7 @@
             <java>
               <includes>
                 <include>*/src/*/java/**/*.java</include>
+                <include>examples/**/*.java</include>
               </includes>
               <googleJavaFormat>
                 <version>1.35.0</version>
@@ -143,7 +163,7 @@
           <configuration>
             <configLocation>.mvn/checkstyle.xml</configLocation>
             <sourceDirectories>${project.basedir}</sourceDirectories>
-            <includes>*/src/*/java/**/*.java</includes>
+            <includes>*/src/*/java/**/*.java,examples/**/*.java</includes>
             <includeResources>false</includeResources>
             <includeTestResources>false</includeTestResources>
           </configuration>
@@ -269,6 +289,69 @@
                     <argument>-Dmaven.repo.local=${settings.localRepository}</argument>
                   </arguments>
                 </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- Sources and Javadoc jars are slow to make, so they wait for the install phase. -->
+    <profile>
+      <id>documentation</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <id>sources</id>
+                <phase>install</phase>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <executions>
+              <execution>
+                <id>javadoc</id>
+                <phase>install</phase>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+                <configuration>
+                  <doclint>all,-missing</doclint>
+                  <quiet>true</quiet>
+                  <detectOfflineLinks>false</detectOfflineLinks>
+                  <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- Maven's own execution would run first in its phase, and miss those two. -->
+          <plugin>
+            <artifactId>maven-install-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-install</id>
+                <phase>none</phase>
+              </execution>
+              <execution>
+                <id>install-with-documentation</id>
+                <phase>install</phase>
+                <goals>
+                  <goal>install</goal>
+                </goals>
               </execution>
             </executions>
           </plugin>

@@ -51,6 +51,7 @@
                 <sync todir="${project.build.directory}/tilesmith">
                   <resources>
                     <fileset dir="src/dist"/>
+                    <fileset dir=".." includes="LICENSE NOTICE README.md docs/"/>
                     <mappedresources>
                       <restrict>
                         <path>
@@ -58,6 +59,9 @@
                           <pathelement location="${project.build.directory}/${project.build.finalName}.jar"/>
                         </path>
                         <name name="*.jar"/>
+                        <not>
+                          <name name="tilesmith-nvrtc-*"/>
+                        </not>
                       </restrict>
                       <chainedmapper>
                         <flattenmapper/>
@@ -65,12 +69,29 @@
                       </chainedmapper>
                     </mappedresources>
                     <mappedresources>
-                      <fileset dir="${nvrtc.directory}"/>
+                      <fileset dir="${nvrtc.directory}" includes="lib*"/>
                       <globmapper from="*" to="nvrtc/*"/>
                     </mappedresources>
                   </resources>
                 </sync>
                 <chmod file="${project.build.directory}/tilesmith/bin/tilesmith" perm="755"/>
+              </target>
+            </configuration>
+          </execution>
+          <!-- Compressing NVRTC takes seconds, so the archive waits for the install phase. -->
+          <execution>
+            <id>archive</id>
+            <phase>install</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target>
+                <property name="top" value="tilesmith-${project.version}"/>
+                <tar destfile="${project.build.directory}/${top}.tar.gz" compression="gzip" longfile="posix">
+                  <tarfileset dir="${project.build.directory}/tilesmith" prefix="${top}" excludes="bin/"/>
+                  <tarfileset dir="${project.build.directory}/tilesmith/bin" prefix="${top}/bin" filemode="755"/>
+                </tar>
               </target>
             </configuration>
           </execution>

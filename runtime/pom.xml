@@ -28,6 +28,12 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>dev.tilesmith</groupId>
+      <artifactId>tilesmith-nvrtc</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>
@@ -53,35 +59,6 @@
 
   <build>
     <plugins>
-      <!-- JCuda links NVRTC 12, which a host with only a driver, or with CUDA 13, lacks. -->
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <version>3.8.1</version>
-        <executions>
-          <execution>
-            <id>unpack-nvrtc</id>
-            <phase>generate-test-resources</phase>
-            <goals>
-              <goal>unpack</goal>
-            </goals>
-            <configuration>
-              <artifactItems>
-                <artifactItem>
-                  <groupId>org.bytedeco</groupId>
-                  <artifactId>cuda-redist</artifactId>
-                  <version>12.9-9.10-1.5.12</version>
-                  <classifier>linux-x86_64</classifier>
-                  <includes>**/libnvrtc.so.12,**/libnvrtc-builtins.so.*</includes>
-                  <outputDirectory>${nvrtc.directory}</outputDirectory>
-                  <fileMappers>
-                    <org.codehaus.plexus.components.io.filemappers.FlattenFileMapper/>
-                  </fileMappers>
-                </artifactItem>
-              </artifactItems>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>

@@ -1,5 +1,6 @@
 package dev.tilesmith.runtime.cuda;
 
+import dev.tilesmith.autotune.TuningCache;
 import dev.tilesmith.runtime.DeviceException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -13,31 +14,51 @@ import java.util.stream.Stream;
 import jcuda.nvrtc.JNvrtc;
 import org.jspecify.annotations.Nullable;
 
-/** Finds and loads NVRTC 12, the major version that JCuda links to. */
+/**
+ * Finds and loads NVRTC 12, the major version that JCuda links to: from a folder that the user
+ * names, else from the class path, else from the system's library path.
+ */
 final class NvrtcLibrary {
-  private static final String COMPILER = "libnvrtc.so.12";
-  private static final String BUILTINS = "libnvrtc-builtins.so.";
+  static final String COMPILER = "libnvrtc.so.12";
+  static final String BUILTINS = "libnvrtc-builtins.so.";
   private static final Pattern BUILTINS_FILE =
       Pattern.compile(Pattern.quote(BUILTINS) + "12\\.\\d+");
   private static final String REMEDY =
-      "set TILESMITH_NVRTC to a folder that holds " + COMPILER + " and " + BUILTINS + "12.*";
+      "set TILESMITH_NVRTC to a folder that holds %s and %s12.*, or leave it unset and depend on tilesmith-nvrtc"
+          .formatted(COMPILER, BUILTINS);
 
   private static boolean loaded;
   private static @Nullable String version;
+  private static @Nullable Path unpacked;
 
   private NvrtcLibrary() {}
 
-  static Optional<Path> folder() {
+  static synchronized Optional<Path> folder() {
+    if (unpacked == null && namedFolder().isEmpty()) {
+      unpacked = packed().map(packed -> packed.unpack(TuningCache.defaultFolder())).orElse(null);
+    }
+    return namedFolder().or(() -> Optional.ofNullable(unpacked));
+  }
+
+  private static Optional<PackedNvrtc> packed() {
+    return PackedNvrtc.find(NvrtcLibrary.class.getClassLoader());
+  }
+
+  private static Optional<Path> namedFolder() {
     return Stream.of(System.getenv("TILESMITH_NVRTC"), System.getProperty("tilesmith.nvrtc"))
         .filter(setting -> setting != null && !setting.isBlank())
         .findFirst()
         .map(setting -> Path.of(setting).toAbsolutePath());
   }
 
-  /** A folder's file names give the version, which spares a warm process 100 MB of library. */
+  /** Files give the version, which spares a warm process 100 MB of library. */
   static synchronized String version() {
     if (version == null) {
-      version = folder().map(NvrtcLibrary::versionIn).orElseGet(NvrtcLibrary::reportedVersion);
+      version =
+          namedFolder()
+              .map(NvrtcLibrary::versionIn)
+              .or(() -> packed().map(PackedNvrtc::version))
+              .orElseGet(NvrtcLibrary::reportedVersion);
     }
     return version;
   }
