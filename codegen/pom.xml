@@ -9,13 +9,18 @@
   </parent>
 
   <artifactId>tilesmith-codegen</artifactId>
-  <description>From the tile IR to CUDA</description>
+  <description>From the tile IR to CUDA, and typed Java launchers</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.tilesmith</groupId>
       <artifactId>tilesmith-dsl</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.palantir.javapoet</groupId>
+      <artifactId>javapoet</artifactId>
+      <version>0.23.0</version>
     </dependency>
   </dependencies>
 </project>

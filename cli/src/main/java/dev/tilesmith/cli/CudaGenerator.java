@@ -7,7 +7,6 @@ import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Plan;
 import dev.tilesmith.samples.Pass;
 import dev.tilesmith.samples.Problem;
-import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,13 +15,9 @@ import java.util.Map;
 final class CudaGenerator implements Generator {
   @Override
   public void generate(Request request) {
-    Path folder = request.folder();
-    if (folder != null && request.cases().size() > 1) {
-      throw new InputException(
-          "--out takes one case, not " + request.cases().size() + "; pick one with --only");
-    }
     Map<String, String> files = new LinkedHashMap<>();
-    for (Selection.Chosen chosen : request.cases()) {
+    for (Selection.Chosen chosen :
+        request.folder() == null ? request.cases() : List.of(request.onlyCase())) {
       Problem problem = chosen.problem();
       for (Pass pass : problem.passes()) {
         Map<String, Integer> forced =
@@ -30,16 +25,13 @@ final class CudaGenerator implements Generator {
         add(pass, pass.program().trace(pass.binding().specialization(), forced), request, files);
       }
     }
-    if (folder != null) {
-      OutputFiles.createFolder(folder);
-      for (var file : files.entrySet()) {
-        OutputFiles.write(folder.resolve(file.getKey()), file.getValue());
-        request.out().println(folder.resolve(file.getKey()));
-      }
+    if (request.folder() != null) {
+      request.write(files);
     }
   }
 
-  private static void add(Pass pass, Plan plan, Request request, Map<String, String> files) {
+  /** Adds the files of a plan, by name. */
+  static void add(Pass pass, Plan plan, Request request, Map<String, String> files) {
     Target target = request.target();
     List<ThreadKernel> kernels =
         plan.launches().stream().map(launch -> pass.lower(launch, target)).toList();

@@ -4,6 +4,7 @@ import dev.tilesmith.autotune.TuningCache;
 import dev.tilesmith.codegen.Compiler;
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.codegen.thread.ThreadKernel;
+import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Launch;
 import dev.tilesmith.plan.Plan;
 import dev.tilesmith.runtime.cuda.CubinCache;
@@ -23,7 +24,8 @@ import picocli.CommandLine.Option;
 final class GenerateCommand extends Subcommand {
   /** What can be generated. */
   enum Language {
-    CUDA
+    CUDA,
+    JAVA
   }
 
   @Mixin private Selection selection = new Selection();
@@ -44,6 +46,12 @@ final class GenerateCommand extends Subcommand {
       description = "One of ${COMPLETION-CANDIDATES}. Default: cuda.")
   Language language = Language.CUDA;
 
+  @Option(
+      names = "--package",
+      paramLabel = "NAME",
+      description = "Of a Java launcher. Default: your kernel's own, else 'generated'.")
+  private @Nullable String javaPackage;
+
   @Option(names = "--ir", description = "Prints the tile IR with its layouts and conversions.")
   private boolean ir;
 
@@ -56,6 +64,9 @@ final class GenerateCommand extends Subcommand {
   @Override
   public Integer call() {
     Target target = Target.parse(architecture);
+    if (javaPackage != null && language != Language.JAVA) {
+      throw new InputException("--package is for a Java launcher; add --target java");
+    }
     List<Selection.Chosen> cases = selection.cases();
     if (ir || resources) {
       cases.forEach(chosen -> explain(chosen, target));
@@ -64,6 +75,7 @@ final class GenerateCommand extends Subcommand {
       Generator generator =
           switch (language) {
             case CUDA -> new CudaGenerator();
+            case JAVA -> new JavaGenerator(javaPackage);
           };
       generator.generate(new Generator.Request(cases, config, target, folder, out()));
     }

@@ -5,6 +5,8 @@ import dev.tilesmith.plan.InputException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Writes what one {@code --target} of {@code generate} stands for. */
@@ -22,6 +24,26 @@ interface Generator {
         throw new InputException("this target writes several files; name a folder with --out");
       }
       return folder;
+    }
+
+    /** The case, for a target whose files would collide if there were several. */
+    Selection.Chosen onlyCase() {
+      if (cases.size() > 1) {
+        throw new InputException(
+            "--out takes one case, not " + cases.size() + "; pick one with --only");
+      }
+      return cases.getFirst();
+    }
+
+    /** Writes texts under their paths in the folder, and lists them. */
+    void write(Map<String, String> files) {
+      files.forEach(
+          (name, text) -> {
+            Path file = requireFolder().resolve(name);
+            OutputFiles.createFolder(Objects.requireNonNullElse(file.getParent(), requireFolder()));
+            OutputFiles.write(file, text);
+            out.println(file);
+          });
     }
   }
 

@@ -83,7 +83,9 @@ public final class Main {
     commands.put("bench", BenchCommand.class);
     commands.put("cache", CacheCommand.class);
     commands.put("doctor", DoctorCommand.class);
-    if (arguments.length > 0 && commands.containsKey(arguments[0])) {
+    commands.put("completion", CompletionCommand.class);
+    boolean needsAll = arguments.length == 0 || arguments[0].equals("completion");
+    if (!needsAll && commands.containsKey(arguments[0])) {
       commands.keySet().removeIf(name -> !name.equals(arguments[0]));
     }
     return commands;

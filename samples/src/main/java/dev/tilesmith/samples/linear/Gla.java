@@ -57,7 +57,7 @@ public final class Gla extends LinearCall<Gla, Gla.InputGradients> {
 
   /** Runs each sequence from its last step to its first. */
   public Gla reverse() {
-    return flag("reverse");
+    return flag("reverse", true);
   }
 
   @Override

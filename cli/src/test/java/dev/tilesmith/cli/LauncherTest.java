@@ -1,0 +1,162 @@
+package dev.tilesmith.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tilesmith.ir.DType;
+import dev.tilesmith.runtime.Device;
+import dev.tilesmith.runtime.DeviceTensor;
+import dev.tilesmith.runtime.NeedsGpu;
+import dev.tilesmith.runtime.Tensors;
+import dev.tilesmith.samples.Catalog;
+import dev.tilesmith.samples.Problem;
+import dev.tilesmith.samples.Sample;
+import dev.tilesmith.samples.cases.Case;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Compiles generated launchers, with every warning as an error, and runs them. */
+class LauncherTest {
+  private static final String GLA = "B=1,T=20,H=2,K=16,V=16,gates=gk,state";
+
+  @TempDir Path folder;
+
+  private Outcome generate(String arguments) {
+    return Outcome.of("generate " + arguments + " --target java --out", folder);
+  }
+
+  private void compile() throws IOException {
+    String options =
+        "-Xlint:all,-path -Xdoclint:all/protected -Werror -proc:none -encoding US-ASCII -cp";
+    try (Stream<Path> files = Files.walk(folder)) {
+      String[] arguments =
+          Stream.of(
+                  Stream.of(options.split(" ")),
+                  Stream.of(System.getProperty("java.class.path")),
+                  files.map(Path::toString).filter(name -> name.endsWith(".java")))
+              .flatMap(part -> part)
+              .toArray(String[]::new);
+      var printed = new ByteArrayOutputStream();
+      int status = ToolProvider.getSystemJavaCompiler().run(null, printed, printed, arguments);
+      assertThat(status).as(printed.toString()).isZero();
+    }
+  }
+
+  /** Compiles the folder with {@code body}, which has the tensors {@code in}, and runs that. */
+  private Map<?, ?> run(String body, Tensors in) throws Exception {
+    Files.writeString(
+        folder.resolve("User.java"),
+        """
+        import dev.tilesmith.runtime.Tensors;
+        import java.util.Map;
+
+        class User {
+          static Map<String, float[]> run(Tensors in) { %s }
+        }
+        """
+            .formatted(body));
+    compile();
+    URL[] path = {folder.toUri().toURL()};
+    try (URLClassLoader loader = new URLClassLoader(path, getClass().getClassLoader())) {
+      var method = loader.loadClass("User").getDeclaredMethod("run", Tensors.class);
+      method.setAccessible(true);
+      return (Map<?, ?>) method.invoke(null, in);
+    }
+  }
+
+  private void givesWhatTheOperatorGives(Device device) throws Exception {
+    generate("gla --package my.app --shape " + GLA).done();
+    Problem problem = Problem.of(Case.parse("gla", GLA), 1);
+    try (device;
+        Tensors in = problem.inputs(device);
+        Tensors expected =
+            problem
+                .sample()
+                .operator()
+                .run(device, in.asMap(), Map.of("scale", 2f), Set.of("reverse"))) {
+      long used = device.memory().usedBytes();
+      Map<?, ?> results =
+          run(
+              """
+              var gla = my.app.GlaLauncher.of(in.get("q"), in.get("k"), in.get("v"))
+                  .gk(in.get("gk")).gv(null).h0(in.get("h0")).scale(2).reverse(true);
+              try (var out = gla.forwardForTraining()) {
+                gla.scale(7).reverse(false).gk(null).forward().close();
+                try (var d = out.backward(in.get("do"), in.get("dht"))) {
+                  return Map.of("o", out.o().toFloats(), "ht", out.ht().toFloats(),
+                      "dq", d.dq().toFloats(), "dk", d.dk().toFloats(), "dv", d.dv().toFloats(),
+                      "dgk", d.dgk().toFloats(), "dh0", d.dh0().toFloats());
+                }
+              }
+              """,
+              in);
+      assertThat(results).hasSameSizeAs(expected.asMap());
+      for (Map.Entry<String, DeviceTensor> want : expected.asMap().entrySet()) {
+        assertThat(results.get(want.getKey()))
+            .as(want.getKey())
+            .isEqualTo(want.getValue().toFloats());
+      }
+      assertThat(device.memory().usedBytes()).isEqualTo(used);
+    }
+  }
+
+  @Test
+  void runsBothPassesOnTheCpu() throws Exception {
+    givesWhatTheOperatorGives(Device.cpu());
+  }
+
+  @Test
+  @NeedsGpu
+  void runsBothPassesOnAGpu() throws Exception {
+    givesWhatTheOperatorGives(Device.cuda(0));
+  }
+
+  @Test
+  void everyBuiltInLauncherCompiles() throws IOException {
+    for (Sample sample : Catalog.all()) {
+      new JavaGenerator(null).launcher(sample, new ConfigOption()).writeTo(folder);
+    }
+    compile();
+    assertThat(folder.resolve("generated/VectorAddLauncher$Outputs.class")).exists();
+  }
+
+  @Test
+  void forcesAConfigurationAndWritesIntoTheCallersTensor() throws Exception {
+    assertThat(generate("vector-add --shape N=64 --config BLOCK=2048").done())
+        .containsPattern("BLOCK=2048.* \\(forced\\)");
+    assertThat(folder.resolve("generated/VectorAddLauncher.java"))
+        .content()
+        .contains("\"BLOCK\", 2048");
+    try (Device device = Device.cpu();
+        Tensors in = new Tensors()) {
+      in.add("x", device.allocate(DType.F32, 2).upload(new float[] {1, 2}));
+      DeviceTensor sum = in.add("sum", device.zeros(DType.F32, 2));
+      run(
+          """
+          generated.VectorAddLauncher.of(in.get("x"), in.get("x")).intoSum(in.get("sum")).forward().close();
+          return Map.of();
+          """,
+          in);
+      assertThat(sum.toFloats()).containsExactly(2, 4);
+    }
+  }
+
+  @Test
+  void wrongOptionsWriteNothing() {
+    generate("vector-add --shape N=64 --package my.class").refused("not a Java package");
+    generate("vector-add --shape N=64 --package ../up").refused("not a Java package");
+    generate("vector-add --shape N=64 --config BLOCK=7").refused("BLOCK");
+    Outcome.of("generate vector-add --shape N=64 --target java").refused("--out");
+    Outcome.of("generate vector-add --shape N=64 --package a").refused("--target java");
+    assertThat(folder).isEmptyDirectory();
+  }
+}

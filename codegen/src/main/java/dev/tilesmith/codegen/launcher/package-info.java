@@ -1,0 +1,5 @@
+/** Writes the Java source of typed launchers. */
+@NullMarked
+package dev.tilesmith.codegen.launcher;
+
+import org.jspecify.annotations.NullMarked;
