@@ -8,6 +8,7 @@ import dev.tilesmith.runtime.DeviceException;
 import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -92,7 +93,7 @@ public final class Main {
   }
 
   private static PrintWriter writer(PrintStream stream) {
-    return new PrintWriter(stream, true, stream.charset());
+    return new PrintWriter(stream, true, StandardCharsets.UTF_8);
   }
 
   private static String describe(ParameterException wrong) {

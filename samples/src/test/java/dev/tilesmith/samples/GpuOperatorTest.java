@@ -37,7 +37,7 @@ class GpuOperatorTest extends FullContract {
   @MethodSource(SUBJECTS)
   void gridsMayPass65535Blocks(Subject subject) {
     assertRight(subject.problem(6, 8, 8, "B=10923,T=2"));
-    assertRight(subject.problem(1, 2, 2, "B=1,T=1100000"));
+    assertRight(subject.problem(1, 2, 2, "B=1,T=1100000,dtype=f32"));
   }
 
   private static Map<String, DeviceTensor> lastSample(Tensors tensors) {

@@ -114,7 +114,8 @@ public final class Suite {
         e instanceof JsonEOFException
             ? "the file ends inside this object"
             : e.getOriginalMessage().lines().findFirst().orElse("");
-    return "not JSON: " + cause;
+    // Jackson's advice is for programmers.
+    return "not JSON: " + cause.replaceFirst(": (enable `|maybe a \\(non-standard).*", "");
   }
 
   private static InputException error(Path file, int line, String problem, Exception cause) {

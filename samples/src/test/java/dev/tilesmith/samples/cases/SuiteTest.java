@@ -38,6 +38,7 @@ class SuiteTest {
           {"op": "hgrn", "B": 2               | not JSON
           {"op": "hgrn", "B": 2, "B": 3}      | Duplicate
           nonsense                            | not JSON
+          {"op": "hgrn", "best_ms": NaN}      | not JSON: Non-standard token 'NaN'
           [1, 2]                              | expected a JSON object
           {"B": 2}                            | the operator is not named
           {"op": "hgrn", "T": "8"}            | T is "8" but must be a whole number
