@@ -4,6 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.tilesmith.plan.Plan;
+import dev.tilesmith.samples.Pass;
+import dev.tilesmith.samples.Problem;
+import dev.tilesmith.samples.cases.Case;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,8 +20,20 @@ class GenerateTest {
   @Test
   void writesAPlanAndASourceForEachOfItsKernels() throws IOException {
     Path out = folder.resolve("new/folder");
+    // With few channels, HGRN can split a sequence, which takes a workspace and a second kernel.
+    String shape = "B=1,T=64,D=64";
+    Pass forward = Problem.of(Case.parse("hgrn", shape), 0).passes().getFirst();
+    Plan split =
+        forward.program().traceAll(forward.binding().specialization()).stream()
+            .filter(plan -> plan.launches().size() > 1)
+            .findFirst()
+            .orElseThrow();
     Outcome.of(
-            "generate hgrn --shape B=1,T=64,D=64 --arch SM_80 --target cuda --config SPLIT_TO_BLOCKS=512 --out",
+            "generate hgrn --arch SM_80 --target cuda --shape",
+            shape,
+            "--config",
+            Text.pairs(split.configuration()),
+            "--out",
             out)
         .done();
     for (String pass : new String[] {"forward", "backward"}) {

@@ -121,12 +121,9 @@ class RunTest {
     assertThat(outcome.status()).isEqualTo(Main.FAILED);
     assertThat(outcome.out()).contains("WRONG", "(over 1.0e-04)");
     assertThat(output).hasContent("precious");
-    outcome =
-        Outcome.of(
-            "run hgrn --backend cpu --check --all-configs --config BD=16,num_warps=4,VECTOR=4,PER_THREAD=16,num_stages=3 --input",
-            input);
+    outcome = Outcome.of("run hgrn --backend cpu --check --all-configs --input", input);
     assertThat(outcome.status()).isEqualTo(Main.FAILED);
-    assertThat(outcome.out()).contains("0 right, 2 wrong");
+    assertThat(outcome.out()).containsPattern(": 0 right, [1-9]\\d* wrong");
   }
 
   @Test
@@ -151,8 +148,8 @@ class RunTest {
                 "run hgrn --backend cpu --shape B=1,T=9,D=64 --config BD=32,backward.num_warps=8")
             .done();
     assertThat(out)
-        .containsPattern("forward: BD=32,.*num_warps=4")
-        .containsPattern("backward: BD=32,.*num_warps=8");
+        .containsPattern("forward: .*BD=32,.*num_warps=4")
+        .containsPattern("backward: .*BD=32,.*num_warps=8");
   }
 
   @Test
