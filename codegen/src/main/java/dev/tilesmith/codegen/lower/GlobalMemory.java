@@ -139,10 +139,11 @@ final class GlobalMemory {
         Operand start = scalars.apply(range.start());
         if (emit.depth(start) == 0) {
           origin = emit.plus(origin, bytesAlong(axis, start));
+          ownOffset =
+              emit.plus(ownOffset, bytesAlong(axis, emit.times(own.getLast(), range.step())));
         }
-        ownOffset = emit.plus(ownOffset, bytesAlong(axis, emit.times(own.getLast(), range.step())));
       }
-      Operand base = advanced(emit.plus(origin, ownOffset));
+      Operand base = emit.plus(origin, advanced(ownOffset, own));
       List<Piece> pieces = new ArrayList<>();
       for (int index : Bits.values(layout.registerMask() & -vector)) {
         Operand address = base;
@@ -172,14 +173,21 @@ final class GlobalMemory {
     }
 
     /**
-     * Adds the starts that change with a loop. They come last, so that the rest is computed once.
+     * Adds the axes whose start changes with a loop. The thread's part goes with them, which leaves
+     * it no register of its own for each tensor.
      */
-    private Operand advanced(Operand address) {
+    private Operand advanced(Operand address, List<Operand> own) {
       Operand sum = address;
       for (int axis = 0; axis < type.rank(); axis++) {
         Operand start = scalars.apply(window.ranges().get(axis).start());
         if (emit.depth(start) > 0) {
-          sum = emit.compute(Opcode.ADVANCE, Kind.I64, sum, start, strideBytes(axis));
+          sum =
+              emit.compute(
+                  Opcode.ADVANCE,
+                  Kind.I64,
+                  sum,
+                  emit.plus(start, emit.times(own.get(axis), window.ranges().get(axis).step())),
+                  strideBytes(axis));
         }
       }
       return sum;

@@ -124,7 +124,7 @@ final class Chunk {
    * steps, times some weights.
    */
   Pairs pairs(Tile weights) {
-    int streams = side.readers().size();
+    int streams = side.streams();
     List<Var> products =
         Stream.generate(() -> p.var(p.zeros(steps, steps)))
             .limit((long) streams * streams)

@@ -27,12 +27,10 @@ record ChunkGradients(
    */
   record Result(BiFunction<Role, Integer, Tile> tensors, Tile gates, Tile dState) {}
 
-  /**
-   * With the writers, the state after the chunk. With the readers, its gradient before the chunk.
-   */
-  Tile advance(Role role, Tile state) {
-    List<Shared> partners = other.publish(other.decay.edges, role);
-    return advance(role, state.mul(other.publishTotal().get()), partners);
+  /** Takes the state across the chunk. */
+  Tile advance(Tile state) {
+    List<Shared> writers = other.publish(other.decay.edges, Role.WRITER);
+    return advance(Role.WRITER, state.mul(other.publishTotal().get()), writers);
   }
 
   /** Takes the state before the chunk, and its gradient after the chunk. */
@@ -110,6 +108,7 @@ record ChunkGradients(
     }
   }
 
+  /** With the writers, the state after the chunk. With the readers, its gradient before it. */
   private Tile advance(Role role, Tile state, List<Shared> partners) {
     Tile sum = state.mul(own.decay.total());
     for (int stream = 0; stream < streams; stream++) {

@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  * the way. Then {@link SideGradients} finds the gradients along the keys, for all segments at once.
  */
 public final class LinearBackward extends LinearPass {
-  private static final int CHUNKS = 0, SPLIT = 1;
 
   /** Long enough to make the snapshots cheap, and short enough to fill a GPU from a few heads. */
   final Dim segmentSteps = Dim.of(256);
@@ -60,9 +59,9 @@ public final class LinearBackward extends LinearPass {
             dStates,
             segmentSteps)
         .launch(plan, plan.tunable("PLAN", CHUNKS, SPLIT) == SPLIT);
-    new SideGradients(this, keys(), values, dStates).launch(plan, "keys");
+    new SideGradients(plan, this, keys(), values, dStates).launch("keys");
     if (gatesValues) {
-      new SideGradients(this, values, keys(), dStates).launch(plan, "values");
+      new SideGradients(plan, this, values, keys(), dStates).launch("values");
     }
   }
 }

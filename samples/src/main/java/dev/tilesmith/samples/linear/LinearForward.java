@@ -1,6 +1,5 @@
 package dev.tilesmith.samples.linear;
 
-import static dev.tilesmith.ir.DType.F32;
 
 import dev.tilesmith.dsl.KernelBuilder;
 import dev.tilesmith.dsl.PlanBuilder;
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The forward pass. For a backward one, it saves the state now and then, and u at every step. */
 public final class LinearForward extends LinearPass {
-  private static final int CHUNKS = 0, SPLIT = 1, STEPS = 2;
+  private static final int STEPS = 2;
 
   private final Tensor o = out("o", batch, time, heads, valueWidth).typeOf(q);
   private final Tensor ht =
@@ -103,6 +102,6 @@ public final class LinearForward extends LinearPass {
           state.set(after);
           o.store(column.apply(q).mul(after).sumOver(0).mul(scale()), head.at(o, step, columns));
         });
-    ht.store(state.get().to(F32), head.number(), head.index(), rows, columns);
+    ht.store(state.get(), head.number(), head.index(), rows, columns);
   }
 }

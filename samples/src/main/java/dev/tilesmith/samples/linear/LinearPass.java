@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The inputs that both passes take. */
 abstract class LinearPass extends Program {
+  /** Values of the tunable PLAN. */
+  static final int CHUNKS = 0, SPLIT = 1;
+
   private static final int MAX_WIDTH = 256;
 
   final Variant variant;

@@ -17,6 +17,15 @@ record Side(Dim width, List<Tensor> readers, List<Tensor> writers, List<Tensor> 
     return gate.shape().size() == 3;
   }
 
+  int streams() {
+    return readers.size();
+  }
+
+  /** The width as tensor cores need it. */
+  int channels() {
+    return Math.max(16, width.paddedSize());
+  }
+
   int channelGates() {
     return (int) gates.stream().filter(gate -> !isScalar(gate)).count();
   }

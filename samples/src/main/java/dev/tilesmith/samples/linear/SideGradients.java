@@ -1,5 +1,7 @@
 package dev.tilesmith.samples.linear;
 
+import static dev.tilesmith.ir.DType.F32;
+
 import dev.tilesmith.dsl.Coordinate;
 import dev.tilesmith.dsl.Dim;
 import dev.tilesmith.dsl.KernelBuilder;
@@ -9,148 +11,168 @@ import dev.tilesmith.dsl.Slots;
 import dev.tilesmith.dsl.Span;
 import dev.tilesmith.dsl.Tensor;
 import dev.tilesmith.dsl.Tile;
+import dev.tilesmith.dsl.Tiling;
 import dev.tilesmith.dsl.Var;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.samples.common.Total;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 
 /**
- * Launches the gradients of one side's tensors and gates. They are sums over the other side's
- * channels, so here a warp holds 16 of its own channels of the state, across the other side's. A
- * block takes one segment, last chunk first, from the state's gradient that the sweep left there.
+ * The gradients of one side's tensors and gates. They are sums over the other side's channels, so
+ * here a warp holds 16 of its own channels of the state, across those of the other side. A block
+ * takes one segment, last chunk first, from the state's gradient that the sweep left there.
  */
-record SideGradients(LinearBackward pass, Side own, Side other, Tensor dStates) {
-  /**
-   * As many bytes of a row as fit registers and shared memory. Wider rows take several launches.
-   */
+final class SideGradients {
+  /** As much of a row as fits registers and shared memory. Wider rows take several launches. */
   private static final int ROW_BYTES = 256;
 
-  void launch(PlanBuilder plan, String name) {
-    int width = Math.max(16, own.width().paddedSize()), most = ROW_BYTES / pass.q.dtype().bytes();
-    int widest = Math.max(width, other.width().paddedSize());
-    int channels =
+  private final PlanBuilder plan;
+  private final LinearBackward pass;
+  private final Side own, other;
+  private final Tensor dStates;
+  private final DType type;
+  private final int widest, channels, breadth, launches;
+
+  /** A scalar gate's gradient is a sum over the blocks and launches too. */
+  private final Optional<Total> scalarGate;
+
+  SideGradients(PlanBuilder plan, LinearBackward pass, Side own, Side other, Tensor dStates) {
+    this.plan = plan;
+    this.pass = pass;
+    this.own = own;
+    this.other = other;
+    this.dStates = dStates;
+    type = pass.q.dtype();
+    int most = ROW_BYTES / type.bytes();
+    widest = Math.max(own.channels(), other.channels());
+    channels =
         Math.min(
-            width,
+            own.channels(),
             plan.tunable("SIDE_CHANNELS", Math.min(widest, most), Math.min(widest, most / 2)));
-    int breadth = Math.clamp(other.width().paddedSize(), 16, most);
-    int passes = Math.ceilDiv(other.width().size(), breadth);
-    Dim blocks = own.width().ceilDiv(channels);
-    Optional<Total> scalarGate =
+    breadth = Math.min(other.channels(), most);
+    launches = Math.ceilDiv(other.width().size(), breadth);
+    Dim terms = own.width().ceilDiv(channels).times(Dim.of(launches));
+    scalarGate =
         own.gates().stream()
             .filter(Side::isScalar)
             .findFirst()
-            .map(
-                gate ->
-                    new Total(
-                        plan,
-                        pass.gradientOf(gate).orElseThrow(),
-                        DType.F32,
-                        blocks.times(Dim.of(passes)),
-                        2,
-                        pass.heads));
-    for (int i = 0; i < passes; i++) {
+            .flatMap(pass::gradientOf)
+            .map(dGate -> new Total(plan, dGate, F32, terms, 2, pass.heads));
+  }
+
+  void launch(String name) {
+    for (int i = 0; i < launches; i++) {
       int index = i;
-      plan.launch(
-          passes == 1 ? name : name + "_" + i,
-          p -> {
-            p.warps(channels / 16);
-            // Only one stream of narrow rows leaves registers to spare.
-            p.residentBlocks(
-                own.readers().size() == 1 && widest <= 64 ? p.tunable("SIDE_RESIDENT", 3, 2) : 1);
-            p.stages(2, 1);
-            Span rows = p.grid(own.width(), channels),
-                columns = other.width().tiles(breadth).get(p.constant(index));
-            Tile part = rows.index().mul(passes).add(index);
-            segment(
-                p,
-                rows,
-                columns,
-                (head, steps, tensor, gradient) ->
-                    pass.gradientOf(tensor)
-                        .ifPresent(
-                            target -> {
-                              Coordinate[] at = head.at(target, steps, rows);
-                              if (Side.isScalar(target)) {
-                                scalarGate.orElseThrow().store(gradient.sumOver(0), part, at);
-                              } else {
-                                target.store(
-                                    index == 0
-                                        ? gradient.transpose()
-                                        : gradient.transpose().add(target.load(at)),
-                                    at);
-                              }
-                            }));
-          });
+      plan.launch(launches == 1 ? name : name + "_" + index, p -> new Block(p, index).run());
     }
     scalarGate.ifPresent(Total::finish);
   }
 
-  /** Takes a chunk of a tensor's gradient, as [channels, steps]. */
-  private interface Sink {
-    void accept(Head head, Span steps, Tensor tensor, Tile gradient);
-  }
+  private final class Block {
+    private final KernelBuilder p;
+    private final int launch;
+    private final Span rows, columns;
+    private final Head head;
+    private final Tiling stretches;
+    private final Var dState;
 
-  private void segment(KernelBuilder p, Span rows, Span columns, Sink sink) {
-    Slots segments = pass.sequences.slots(pass.segmentSteps);
-    Tile h = p.grid(pass.heads), slot = p.grid(segments.count());
-    Head head = pass.head(p, segments.owner(slot), h);
-    Tile segment = slot.sub(segments.first(head.number()));
-    Tile perSegment = pass.segmentSteps.div(pass.checkpointSteps).value();
-    Tile firstCheckpoint = pass.sequences.slots(pass.checkpointSteps).first(head.number());
-    DType type = pass.q.dtype();
-    // Snapshots are [values, keys].
-    boolean ownsKeys = own.width().equals(pass.keyWidth);
-    Span values = ownsKeys ? columns : rows, keys = ownsKeys ? rows : columns;
-    UnaryOperator<Tile> asState =
-        tile -> (ownsKeys ? tile.transpose() : tile).padded(0).to(DType.F32);
+    Block(KernelBuilder p, int launch) {
+      this.p = p;
+      this.launch = launch;
+      p.warps(channels / 16);
+      p.stages(2, 1);
+      // Only one stream of narrow rows leaves registers to spare.
+      p.residentBlocks(own.streams() == 1 && widest <= 64 ? p.tunable("SIDE_RESIDENT", 2, 3) : 1);
+      rows = p.grid(own.width(), channels);
+      columns = other.width().tiles(breadth).get(p.constant(launch));
+      Slots segments = pass.sequences.slots(pass.segmentSteps);
+      Tile index = p.grid(pass.heads), slot = p.grid(segments.count());
+      head = pass.head(p, segments.owner(slot), index);
+      Tile each = pass.segmentSteps.div(pass.checkpointSteps).value();
+      Tile from = slot.sub(segments.first(head.number())).mul(each);
+      stretches = head.time().tiles(pass.checkpointSteps.size()).slice(from, each).lastToFirst();
+      dState = p.var(asState(dStates.load(snapshot(slot))));
+    }
 
-    Var dState = p.var(asState.apply(dStates.load(slot, h, values, keys)));
-    p.pipelined(
-        head.time()
-            .tiles(pass.checkpointSteps.size())
-            .slice(segment.mul(perSegment), perSegment)
-            .lastToFirst(),
-        steps -> {
-          Chunk.Staged ours = Chunk.Staged.of(head, own, type, steps, rows),
-              theirs = Chunk.Staged.of(head, other, type, steps, columns);
-          Shared checkpoint =
-              pass.checkpoints.stage(firstCheckpoint.add(steps.index()), h, values, keys);
-          Tile chunks = steps.length().add(Chunk.STEPS - 1).div(Chunk.STEPS);
-          p.loop(
-              chunks,
-              done -> {
-                Tile number = chunks.sub(1).sub(done);
-                Function<Tile, ChunkGradients> chunk =
-                    at ->
-                        new ChunkGradients(
-                            p,
-                            ours.chunk(Chunk.STEPS, at),
-                            theirs.chunk(Chunk.STEPS, at),
-                            own.readers().size(),
-                            pass.scale(),
-                            type);
-                Var state = p.var(asState.apply(checkpoint.load()));
-                p.loop(
-                    number,
-                    earlier -> state.set(chunk.apply(earlier).advance(Role.WRITER, state.get())));
+    void run() {
+      Tile firstCheckpoint = pass.sequences.slots(pass.checkpointSteps).first(head.number());
+      p.pipelined(
+          stretches,
+          steps ->
+              stretch(steps, pass.checkpoints.stage(snapshot(firstCheckpoint.add(steps.index())))));
+    }
 
-                ChunkGradients.Result result =
-                    chunk.apply(number).differentiate(state.get(), dState.get());
-                dState.set(result.dState());
-                Span here = steps.part(Chunk.STEPS, number);
-                for (Role role : Role.values()) {
-                  for (int stream = 0; stream < own.readers().size(); stream++) {
-                    sink.accept(
-                        head,
-                        here,
-                        own.tensors(role).get(stream),
-                        result.tensors().apply(role, stream));
-                  }
-                }
-                own.gates().forEach(gate -> sink.accept(head, here, gate, result.gates()));
-              });
-        });
+    /** The chunks that follow one checkpoint. Each finds its state by replaying those before it. */
+    private void stretch(Span steps, Shared checkpoint) {
+      Chunk.Staged ours = Chunk.Staged.of(head, own, type, steps, rows);
+      Chunk.Staged theirs = Chunk.Staged.of(head, other, type, steps, columns);
+      Function<Tile, ChunkGradients> chunk =
+          at ->
+              new ChunkGradients(
+                  p,
+                  ours.chunk(Chunk.STEPS, at),
+                  theirs.chunk(Chunk.STEPS, at),
+                  own.streams(),
+                  pass.scale(),
+                  type);
+      Tile count = steps.length().add(Chunk.STEPS - 1).div(Chunk.STEPS);
+      p.loop(
+          count,
+          done -> {
+            Tile number = count.sub(1).sub(done);
+            Var state = p.var(asState(checkpoint.load()));
+            p.loop(number, earlier -> state.set(chunk.apply(earlier).advance(state.get())));
+            ChunkGradients.Result result =
+                chunk.apply(number).differentiate(state.get(), dState.get());
+            dState.set(result.dState());
+            store(steps.part(Chunk.STEPS, number), result);
+          });
+    }
+
+    private void store(Span steps, ChunkGradients.Result result) {
+      Map<Tensor, Tile> gradients = new LinkedHashMap<>();
+      BiConsumer<Tensor, Tile> add =
+          (input, tile) ->
+              pass.gradientOf(input).ifPresent(target -> gradients.put(target, tile.transpose()));
+      for (Role role : Role.values()) {
+        for (int stream = 0; stream < own.streams(); stream++) {
+          add.accept(own.tensors(role).get(stream), result.tensors().apply(role, stream));
+        }
+      }
+      for (Tensor gate : own.gates()) {
+        if (Side.isScalar(gate)) {
+          Tile term = rows.index().mul(launches).add(launch);
+          scalarGate
+              .orElseThrow()
+              .store(result.gates().sumOver(0), term, head.at(gate, steps, rows));
+        } else {
+          add.accept(gate, result.gates());
+        }
+      }
+      if (launch > 0) {
+        // All loads precede the stores, so that they wait for memory together.
+        gradients.replaceAll((target, tile) -> tile.add(target.load(head.at(target, steps, rows))));
+      }
+      gradients.forEach((target, tile) -> target.store(tile, head.at(target, steps, rows)));
+    }
+
+    private Coordinate[] snapshot(Tile slot) {
+      return new Coordinate[] {
+        slot, head.index(), ownsKeys() ? columns : rows, ownsKeys() ? rows : columns
+      };
+    }
+
+    /** Snapshots are [values, keys]; a state here is [own, other]. */
+    private Tile asState(Tile snapshot) {
+      return (ownsKeys() ? snapshot.transpose() : snapshot).padded(0).to(F32);
+    }
+
+    private boolean ownsKeys() {
+      return own.width().equals(pass.keyWidth);
+    }
   }
 }
