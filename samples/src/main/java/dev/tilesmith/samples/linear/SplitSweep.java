@@ -13,6 +13,7 @@ import dev.tilesmith.dsl.Tile;
 import dev.tilesmith.dsl.Tiling;
 import dev.tilesmith.dsl.Var;
 import dev.tilesmith.samples.linear.Sweep.Block;
+import java.util.function.BiConsumer;
 
 /**
  * A sweep for few heads or uneven lengths, which cuts long sequences into segments. A segment takes
@@ -20,7 +21,6 @@ import dev.tilesmith.samples.linear.Sweep.Block;
  * third chains them, and then all segments are swept at once. Nothing is approximated.
  */
 final class SplitSweep {
-  /** Shorter segments would take more memory than their inputs. */
   private static final int FEWEST_STEPS = 512;
 
   private static final int MULTIPROCESSORS = 128;
@@ -36,6 +36,9 @@ final class SplitSweep {
 
   private final Tensor offsets, maps, starts;
 
+  /** Copies of the first states, which the last segments may overwrite in place. */
+  private final Tensor firsts;
+
   /**
    * One block's segment.
    *
@@ -44,6 +47,10 @@ final class SplitSweep {
    * @param border the entry for the border by which the sweep leaves it
    */
   private record Segment(Block block, Tile order, Tile count, Tile border) {
+    Tile opensChain() {
+      return order.eq(0).and(isFollowed());
+    }
+
     Tile isFollowed() {
       return order.add(1).lt(count);
     }
@@ -60,11 +67,14 @@ final class SplitSweep {
         work.ceilDiv((long) MULTIPROCESSORS * Math.max(2, shape.residentBlocks()))
             .min(pass.time)
             .ceilDiv(shape.steps());
-    segmentSteps = chunks.times(Dim.of(shape.steps())).max(Dim.of(FEWEST_STEPS));
+    // Shorter segments would take more memory than their inputs.
+    int fewest = Math.max(FEWEST_STEPS, 4 * pass.keys().channels());
+    segmentSteps = chunks.times(Dim.of(shape.steps())).max(Dim.of(fewest));
     borders = pass.sequences.borders(segmentSteps);
     offsets = perBorder("offsets", pass.valueWidth);
     maps = perBorder("maps", pass.variant.isLowRank() ? pass.keyWidth : pass.valueWidth);
     starts = perBorder("starts", pass.valueWidth);
+    firsts = perBorder("firsts", pass.valueWidth);
   }
 
   void launch() {
@@ -100,9 +110,10 @@ final class SplitSweep {
     p.stages(4);
     Segment first = grid(p, p.grid(pass.valueWidth, 16), borders);
     p.when(
-        first.order.eq(0).and(first.isFollowed()),
+        first.opensChain(),
         () -> {
           Var state = p.var(sweep.loadFirst(first.block));
+          firsts.store(state.get(), at(first.block, first.border, first.block.rows()));
           Tiling entries = borders.count().tiles(1).slice(first.border, first.count.sub(1));
           p.pipelined(entries, entry -> cross(first.block, entry.index(), state));
         });
@@ -128,11 +139,11 @@ final class SplitSweep {
         segment.order.lt(segment.count),
         () -> {
           Var state = p.var(p.zeros(block.rows().size(), block.keys().size()));
-          p.when(
-              segment.order.eq(0),
-              () -> state.set(sweep.loadFirst(block)),
-              () ->
-                  state.set(starts.load(at(block, segment.border.sub(1), block.rows())).padded(0)));
+          BiConsumer<Tensor, Tile> startFrom =
+              (states, entry) -> state.set(states.load(at(block, entry, block.rows())).padded(0));
+          p.when(segment.count.eq(1), () -> state.set(sweep.loadFirst(block)));
+          p.when(segment.opensChain(), () -> startFrom.accept(firsts, segment.border));
+          p.when(segment.order.gt(0), () -> startFrom.accept(starts, segment.border.sub(1)));
           sweep.run(block, chunks(segment), state);
           p.when(segment.isFollowed().not(), () -> sweep.storeLast(block, state.get()));
         });
