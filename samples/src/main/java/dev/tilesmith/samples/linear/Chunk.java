@@ -105,8 +105,8 @@ final class Chunk {
   }
 
   /** A published tensor, as [steps, channels]. */
-  static Tile read(Shared published) {
-    return published.load().padded(0);
+  Tile read(Shared published) {
+    return published.load().padded(0).to(type);
   }
 
   /** Publishes the decay over the whole chunk, and returns what reads it as a row. */
@@ -158,7 +158,7 @@ final class Chunk {
   }
 
   private Tile load(Tensor tensor) {
-    Tile tile = read(views.apply(tensor));
+    Tile tile = views.apply(tensor).load().padded(0);
     return Side.isScalar(tensor) ? tile.broadcast(channels, steps) : tile.transpose();
   }
 }

@@ -48,8 +48,8 @@ record ChunkGradients(
         own.decay.edges,
         (role, stream) ->
             role == Role.READER
-                ? state.to(type).matmul(Chunk.read(readers.get(stream)).transpose())
-                : dState.to(type).matmul(Chunk.read(writers.get(stream)).transpose()));
+                ? state.to(type).matmul(other.read(readers.get(stream)).transpose())
+                : dState.to(type).matmul(other.read(writers.get(stream)).transpose()));
     Tile dStateBefore = advance(Role.READER, faded, readers);
 
     own.decay.forEachLevel(
@@ -112,7 +112,7 @@ record ChunkGradients(
   private Tile advance(Role role, Tile state, List<Shared> partners) {
     Tile sum = state.mul(own.decay.total());
     for (int stream = 0; stream < streams; stream++) {
-      sum = sum.mma(scaled(own.decay.edges, role, stream), Chunk.read(partners.get(stream)));
+      sum = sum.mma(scaled(own.decay.edges, role, stream), other.read(partners.get(stream)));
     }
     return sum;
   }

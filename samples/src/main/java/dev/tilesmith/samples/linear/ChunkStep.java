@@ -43,7 +43,7 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
 
     // Both reads come first, which frees the registers of the rounded state.
     List<Tile> fromState =
-        reads.stream().map(read -> state.to(type).matmul(Chunk.read(read).transpose())).toList();
+        reads.stream().map(read -> state.to(type).matmul(keys.read(read).transpose())).toList();
     Tile output =
         values
             .decay
@@ -59,7 +59,7 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
               .of(writing, MAIN)
               .times(uniform.edges().apply(writing, input))
               .to(type);
-      end = end.mma(written, Chunk.read(writes.get(MAIN)));
+      end = end.mma(written, keys.read(writes.get(MAIN)));
       output = withinChunk(p, reading, values.decay, pairs, input, output, type);
     }
     if (pairs.streams() == 1) {
@@ -74,7 +74,7 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
     Tile solved =
         seen.to(type).matmul(inverse(p, keys.decay, feedback.transpose()).transpose()).to(type);
     return new ChunkStep(
-        end.mma(solved, Chunk.read(writes.get(LOW_RANK))),
+        end.mma(solved, keys.read(writes.get(LOW_RANK))),
         output.mma(solved, pairs.toward(reading, MAIN, LOW_RANK)),
         Optional.of(solved));
   }

@@ -38,8 +38,8 @@ public final class LinearBackward extends LinearPass {
 
   @Override
   protected void plan(PlanBuilder plan) {
-    Tensor du = u == null ? null : plan.workspace("du", q.dtype(), batch, time, heads, valueWidth);
-    Tensor dStates = plan.workspace("d_states", q.dtype(), snapshots(segmentSteps));
+    Tensor du = u == null ? null : plan.workspace("du", operands(), batch, time, heads, valueWidth);
+    Tensor dStates = plan.workspace("d_states", operands(), snapshots(segmentSteps));
     Side values =
         u == null || du == null
             ? values(List.of(dOut), List.of(v))

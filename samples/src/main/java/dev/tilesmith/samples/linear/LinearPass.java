@@ -11,6 +11,7 @@ import dev.tilesmith.dsl.Sequences;
 import dev.tilesmith.dsl.Sequences.Sequence;
 import dev.tilesmith.dsl.Tensor;
 import dev.tilesmith.dsl.Tile;
+import dev.tilesmith.ir.DType;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -106,6 +107,14 @@ abstract class LinearPass extends Program {
   final Head gridOfHeads(KernelBuilder p) {
     Tile index = p.grid(heads);
     return head(p, p.grid(sequences.count()), index);
+  }
+
+  /**
+   * The type of the products' operands. With only a few keys, each low-rank step erases much of the
+   * state, and the terms of a chunk cancel too far for 16 bits.
+   */
+  final DType operands() {
+    return variant.isLowRank() && keyWidth.size() < 16 ? F32 : q.dtype();
   }
 
   final Tile scale() {

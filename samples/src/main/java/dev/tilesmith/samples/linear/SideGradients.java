@@ -46,7 +46,7 @@ final class SideGradients {
     this.own = own;
     this.other = other;
     this.dStates = dStates;
-    type = pass.q.dtype();
+    type = pass.operands();
     int most = ROW_BYTES / type.bytes();
     widest = Math.max(own.channels(), other.channels());
     channels =

@@ -41,7 +41,7 @@ record Sweep(
   record Block(Head head, Span rows, Span keys) {}
 
   void launch(PlanBuilder plan, boolean split) {
-    SweepShape shape = SweepShape.choose(plan, pass.keys(), values, pass.q.dtype());
+    SweepShape shape = SweepShape.choose(plan, pass.keys(), values, pass.operands());
     if (split) {
       new SplitSweep(plan, this, shape).launch();
     } else {
@@ -96,7 +96,7 @@ record Sweep(
 
   private ChunkStep step(Block block, Span steps, Var state, boolean hasInput) {
     Head head = block.head;
-    DType type = pass.q.dtype();
+    DType type = pass.operands();
     Side keys = pass.keys();
     UniformDecay uniform = UniformDecay.none(head.p());
     if (values.gates().isEmpty() && keys.channelGates() == 0 && !keys.gates().isEmpty()) {
