@@ -8,9 +8,19 @@ final class Author {
   private static final StackWalker WALKER =
       StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
 
+  private static final ScopedValue<Location> STAND_IN = ScopedValue.newInstance();
+
   private Author() {}
 
+  /** Runs code that the DSL writes by itself, as if it stood on the line that called for it. */
+  static void onBehalfOf(Location line, Runnable code) {
+    ScopedValue.where(STAND_IN, line).run(code);
+  }
+
   static Location location() {
+    if (STAND_IN.isBound()) {
+      return STAND_IN.get();
+    }
     return WALKER
         .walk(frames -> frames.filter(frame -> isAuthors(frame.getDeclaringClass())).findFirst())
         .map(

@@ -27,6 +27,14 @@ final class Contractions {
         .with(Padding.union(List.of(source)));
   }
 
+  /** The first position along an axis that holds {@code extreme}, or a NaN. */
+  static Tile positionOf(Tile extreme, Tile tile, int chosenAxis) {
+    int axis = Shapes.axis(chosenAxis, tile.type().rank());
+    int size = tile.size(axis);
+    Tile found = tile.eq(extreme).or(tile.ne(tile));
+    return found.select(Shapes.positions(tile.type(), axis), size).minOver(axis).min(size - 1);
+  }
+
   static Tile any(Tile conditions) {
     if (conditions.dtype() != DType.BOOL) {
       throw new TraceException(

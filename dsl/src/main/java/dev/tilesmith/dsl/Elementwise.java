@@ -17,7 +17,10 @@ final class Elementwise {
   private static final Set<Primitive> ON_FLOATS =
       EnumSet.of(Primitive.EXP, Primitive.LOG, Primitive.SQRT, Primitive.TANH, Primitive.FAST_TANH);
   private static final Set<Primitive> ON_BOOLEANS =
-      EnumSet.of(Primitive.AND, Primitive.OR, Primitive.NOT);
+      EnumSet.of(Primitive.AND, Primitive.OR, Primitive.XOR, Primitive.NOT, Primitive.EQ);
+  private static final Set<Primitive> NOT_ON_FLOATS =
+      EnumSet.of(
+          Primitive.REM, Primitive.AND, Primitive.OR, Primitive.XOR, Primitive.SHL, Primitive.SHR);
 
   private Elementwise() {}
 
@@ -28,6 +31,13 @@ final class Elementwise {
     return fold(function, result, operands.getFirst(), operands.getLast())
         .orElseGet(() -> define(function, result, operands))
         .with(Padding.after(function, operands));
+  }
+
+  /** As in Java, the result has the shifted tile's type, and the distance wraps at its width. */
+  static Tile shift(Primitive direction, Tile tile, Tile distance) {
+    operandType(direction, List.of(tile, distance));
+    int width = tile.dtype() == DType.I64 ? Long.SIZE : Integer.SIZE;
+    return apply(direction, tile, distance.to(tile.dtype()).and(width - 1));
   }
 
   static Tile select(Tile condition, Tile a, Tile b) {
@@ -73,18 +83,19 @@ final class Elementwise {
 
   private static DType operandType(Primitive function, List<Tile> tiles) {
     List<DType> types = tiles.stream().map(Tile::dtype).toList();
-    boolean logical = ON_BOOLEANS.contains(function);
+    if (ON_BOOLEANS.contains(function) && types.stream().allMatch(type -> type == DType.BOOL)) {
+      return DType.BOOL;
+    }
     boolean anyFloat = types.stream().anyMatch(DType::isFloat);
-    if (types.stream().anyMatch(type -> (type == DType.BOOL) != logical)
-        || (anyFloat && (function == Primitive.REM || function == Primitive.XOR))) {
+    if (function == Primitive.NOT
+        || types.contains(DType.BOOL)
+        || (anyFloat && NOT_ON_FLOATS.contains(function))) {
       throw new TraceException(
           function.name().toLowerCase(Locale.ROOT)
               + " is not defined on "
               + types
-              + (logical ? "; compare first" : "; cast with to(...)"));
-    }
-    if (logical) {
-      return DType.BOOL;
+              + (ON_BOOLEANS.contains(function) ? "; compare first, or" : ";")
+              + " cast with to(...)");
     }
     if (anyFloat || ON_FLOATS.contains(function)) {
       return DType.F32;

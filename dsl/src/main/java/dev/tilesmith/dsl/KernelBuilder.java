@@ -121,7 +121,12 @@ public final class KernelBuilder {
 
   /** A 64-bit integer scalar. */
   public Tile constant(long value) {
-    return trace.define(TileType.scalar(DType.I64), new Operation.Constant(value));
+    return Tile.of(value);
+  }
+
+  /** A scalar condition. */
+  public Tile constant(boolean value) {
+    return Tile.of(TileType.scalar(DType.BOOL), value ? 1 : 0);
   }
 
   /** An F32 tile of one value. */
@@ -142,6 +147,13 @@ public final class KernelBuilder {
   /** The integers from 0 up to {@code size}. */
   public Tile iota(int size) {
     return Tile.iota(size);
+  }
+
+  /** Writes a tile to standard output on {@code cpu} and {@code sim}, with its padding as dots. */
+  public void print(String label, Tile tile) {
+    Tile real =
+        Tile.of(tile.type().with(DType.BOOL), 1).with(Padding.union(List.of(tile))).padded(0);
+    trace.add(new Statement.Print(label, tile.value(), real.value(), Author.location()));
   }
 
   Launch trace(String name, Consumer<KernelBuilder> body) {

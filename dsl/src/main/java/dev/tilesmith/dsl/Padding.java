@@ -1,10 +1,8 @@
 package dev.tilesmith.dsl;
 
-import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.TileType;
 import dev.tilesmith.ir.Value;
-import java.util.Collections;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -112,13 +110,7 @@ record Padding(int axis, Bounds bounds, @Nullable Float value) {
 
   /** True for the real elements, with size one on all other axes. */
   private Tile mask(TileType type) {
-    int size = type.shape().get(axis);
-    Tile index =
-        Tile.iota(size)
-            .view(
-                new TileType(DType.I32, Collections.nCopies(type.rank(), 1))
-                    .with(axis, size)
-                    .shape());
+    Tile index = Shapes.positions(type, axis);
     Stream<Tile> tests =
         Stream.concat(
             Stream.ofNullable(bounds.from()).map(from -> index.ge(new Tile(from))),

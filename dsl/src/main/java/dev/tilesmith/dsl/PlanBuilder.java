@@ -1,6 +1,8 @@
 package dev.tilesmith.dsl;
 
 import dev.tilesmith.ir.DType;
+import dev.tilesmith.ir.Statement;
+import dev.tilesmith.ir.TensorRef;
 import dev.tilesmith.plan.Launch;
 import dev.tilesmith.plan.Plan;
 import dev.tilesmith.plan.Signature;
@@ -89,7 +91,34 @@ public final class PlanBuilder {
   /** Adds a kernel, which starts when the earlier ones are done. */
   public void launch(String name, Consumer<KernelBuilder> body) {
     String identifier = (signature.name() + "_" + Author.checkName(name)).replaceAll("[.-]", "_");
-    launches.add(new KernelBuilder(this).trace(identifier, body));
+    Launch launch = new KernelBuilder(this).trace(identifier, body);
+    for (Statement statement : Statement.flatten(launch.kernel().body())) {
+      if (statement instanceof Statement.Atomic atomic) {
+        initialise(atomic, identifier);
+      }
+    }
+    launches.add(launch);
+  }
+
+  /**
+   * Fills an atomic's tensor, unless it holds values already. As the fill is part of the plan,
+   * every run starts afresh, under the tuner and under any launcher.
+   */
+  private void initialise(Statement.Atomic atomic, String kernel) {
+    TensorRef tensor = atomic.target().tensor();
+    boolean given =
+        signature.tensor(tensor.name()).filter(spec -> spec.role().isInput()).isPresent();
+    boolean written =
+        launches.stream().flatMap(launch -> launch.tensors().stream()).anyMatch(tensor::equals);
+    if (!given && !written) {
+      String identifier = kernel + "_fill" + launches.size();
+      Author.onBehalfOf(
+          atomic.at(),
+          () ->
+              launches.add(
+                  new KernelBuilder(this)
+                      .trace(identifier, p -> Atomics.fill(p, tensor, atomic.function()))));
+    }
   }
 
   static PlanBuilder current() {

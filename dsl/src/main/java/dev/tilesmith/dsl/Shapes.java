@@ -44,6 +44,16 @@ final class Shapes {
     }
   }
 
+  /** 0, 1, 2, ... along one axis of a tile, with size one on all others. */
+  static Tile positions(TileType type, int axis) {
+    int size = type.shape().get(axis);
+    return Tile.iota(size)
+        .view(
+            new TileType(type.element(), Collections.nCopies(type.rank(), 1))
+                .with(axis, size)
+                .shape());
+  }
+
   /** Resolves an axis that may count from the end. */
   static int axis(int axis, int rank) {
     if (axis < -rank || axis >= rank) {

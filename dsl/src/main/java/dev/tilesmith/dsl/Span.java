@@ -49,6 +49,11 @@ public final class Span implements Coordinate {
     return Tile.iota(size).add(offset).with(Padding.unknown(this));
   }
 
+  /** Each element's index in the dimension, as {@link Tensor#gather} takes it. */
+  public Tile indices() {
+    return interval.index(positions());
+  }
+
   /** The span {@code steps} further along the interval. */
   public Span shift(int steps) {
     return new Span(

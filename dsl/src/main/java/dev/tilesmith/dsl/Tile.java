@@ -123,6 +123,15 @@ public final class Tile implements Coordinate {
     return Elementwise.apply(Primitive.SQRT, this);
   }
 
+  /** One over the square root. */
+  public Tile rsqrt() {
+    return sqrt().reciprocal();
+  }
+
+  public Tile reciprocal() {
+    return of(TileType.scalar(DType.F32), 1).div(this);
+  }
+
   public Tile tanh() {
     return Elementwise.apply(Primitive.TANH, this);
   }
@@ -172,21 +181,51 @@ public final class Tile implements Coordinate {
     return eq(literal(other));
   }
 
+  public Tile ne(Tile other) {
+    return eq(other).not();
+  }
+
+  public Tile ne(double other) {
+    return eq(other).not();
+  }
+
+  /** Of two conditions, or of the bits of two integers. So are {@link #or} and {@link #xor}. */
   public Tile and(Tile other) {
     return Elementwise.apply(Primitive.AND, this, other);
+  }
+
+  public Tile and(long bits) {
+    return and(bits == (int) bits ? of((int) bits) : of(bits));
   }
 
   public Tile or(Tile other) {
     return Elementwise.apply(Primitive.OR, this, other);
   }
 
-  /** The bitwise exclusive or of two integers. */
   public Tile xor(Tile other) {
     return Elementwise.apply(Primitive.XOR, this, other);
   }
 
   public Tile not() {
     return Elementwise.apply(Primitive.NOT, this);
+  }
+
+  /** Java's {@code <<}. */
+  public Tile shiftLeft(Tile distance) {
+    return Elementwise.shift(Primitive.SHL, this, distance);
+  }
+
+  public Tile shiftLeft(int distance) {
+    return shiftLeft(of(distance));
+  }
+
+  /** Java's {@code >>}. */
+  public Tile shiftRight(Tile distance) {
+    return Elementwise.shift(Primitive.SHR, this, distance);
+  }
+
+  public Tile shiftRight(int distance) {
+    return shiftRight(of(distance));
   }
 
   /** Takes from {@code then} where this condition holds. A NaN on the other side does no harm. */
@@ -252,9 +291,22 @@ public final class Tile implements Coordinate {
     return Contractions.reduce(this, axis, Primitive.MIN, Double.POSITIVE_INFINITY);
   }
 
+  /** The I32 position within the tile of the first largest element. A NaN counts as largest. */
+  public Tile argMaxOver(int axis) {
+    return Contractions.positionOf(maxOver(axis), this, axis);
+  }
+
+  public Tile argMinOver(int axis) {
+    return Contractions.positionOf(minOver(axis), this, axis);
+  }
+
   /** Whether any of these conditions holds, as a scalar to branch on. It costs one barrier. */
   public Tile any() {
     return Contractions.any(this);
+  }
+
+  public Tile all() {
+    return not().any().not();
   }
 
   /** Running sums along an axis. See {@link Monoid} for other scans. */
@@ -299,6 +351,10 @@ public final class Tile implements Coordinate {
 
   static Tile of(int value) {
     return of(TileType.scalar(DType.I32), value);
+  }
+
+  static Tile of(long value) {
+    return Trace.current().define(TileType.scalar(DType.I64), new Operation.Constant(value));
   }
 
   static Tile of(TileType type, double value) {

@@ -3,6 +3,7 @@ package dev.tilesmith.dsl;
 import dev.tilesmith.ir.Buffer;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.Operation;
+import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.Statement;
 import dev.tilesmith.ir.TileType;
 import dev.tilesmith.ir.Value;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -47,6 +49,7 @@ final class Trace {
   private final Map<Value, Long> constants = new HashMap<>();
   private final Set<String> storedTensors = new HashSet<>();
   private final Set<String> stagedTensors = new HashSet<>();
+  private final Map<String, Optional<Primitive>> atomics = new HashMap<>();
   private final Map<Integer, TraceException> warpSplits = new TreeMap<>();
   private int ids;
 
@@ -127,7 +130,22 @@ final class Trace {
       Stream.of(scan.inclusive(), scan.exclusive(), scan.total())
           .forEach(open.getLast().unpredictable::addAll);
     }
+    statement.window().ifPresent(window -> checkAtomics(statement, window.tensor().name()));
     statement.window().ifPresent(window -> checkOrder(statement, window.tensor().name()));
+  }
+
+  /** Atomics come in any order, so they go only with others of their own function. */
+  private void checkAtomics(Statement statement, String tensor) {
+    Optional<Primitive> function =
+        statement instanceof Statement.Atomic atomic
+            ? Optional.of(atomic.function())
+            : Optional.empty();
+    if (!atomics.computeIfAbsent(tensor, _ -> function).equals(function)) {
+      throw new TraceException(
+          "this kernel mixes atomics with other accesses to '"
+              + tensor
+              + "'; move one of them to another kernel");
+    }
   }
 
   /** Blocks, and the threads of one, see each other's stores only in a later kernel. */

@@ -56,7 +56,7 @@ public final class DeadCode {
 
   private boolean isNeeded(Statement statement) {
     return switch (statement) {
-      case Statement.Store _ -> true;
+      case Statement.Store _, Statement.Atomic _, Statement.Print _ -> true;
       case Statement.Define define -> live.contains(define.result());
       case Statement.Assign assign -> live.contains(assign.variable());
       case Statement.Allocate allocate -> live.contains(allocate.buffer());

@@ -29,7 +29,12 @@ public enum Primitive {
   AND,
   OR,
   XOR,
+  /** Of booleans alone. */
   NOT,
+  /** By a distance below the type's width. */
+  SHL,
+  /** The same to the right, keeping the sign. */
+  SHR,
   /** The second operand where the first is true, else the third. */
   SELECT;
 
@@ -57,7 +62,7 @@ public enum Primitive {
       case LT -> a < b ? 1 : 0;
       case LE -> a <= b ? 1 : 0;
       case EQ -> a == b ? 1 : 0;
-      case REM, AND, OR, XOR, NOT, SELECT ->
+      case REM, AND, OR, XOR, NOT, SHL, SHR, SELECT ->
           throw new IllegalStateException(this + " takes no floats");
     };
   }
@@ -81,6 +86,8 @@ public enum Primitive {
       case OR -> a | b;
       case XOR -> a ^ b;
       case NOT -> a ^ 1;
+      case SHL -> a << b;
+      case SHR -> a >> b;
       case EXP, LOG, SQRT, TANH, FAST_TANH, SELECT ->
           throw new IllegalStateException(this + " takes no integers");
     };

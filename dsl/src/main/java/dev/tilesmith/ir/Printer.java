@@ -44,6 +44,11 @@ public final class Printer {
       case Statement.Assign assign -> line(indent, assign.variable() + " := " + assign.value());
       case Statement.Store store ->
           line(indent, "store " + store.target() + " := " + store.value());
+      case Statement.Atomic atomic ->
+          line(
+              indent,
+              "atomic " + atomic.function() + " " + atomic.target() + " := " + atomic.value());
+      case Statement.Print print -> line(indent, "print " + print.operands());
       case Statement.Allocate allocate ->
           line(indent, "shared " + allocate.buffer() + ": " + allocate.buffer().type());
       case Statement.Write write ->

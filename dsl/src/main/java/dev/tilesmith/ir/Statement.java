@@ -17,6 +17,15 @@ public sealed interface Statement {
   /** Writes the elements of the window that exist. A kernel never reads back what it stored. */
   record Store(Window target, Value value, Location at) implements Statement {}
 
+  /**
+   * Joins each element into memory by ADD, MIN or MAX, in one indivisible step and in no set order.
+   * The kernel touches the tensor in no other way.
+   */
+  record Atomic(Primitive function, Window target, Value value, Location at) implements Statement {}
+
+  /** Shows a tile on the host back ends. {@code real} has its shape, and is false for padding. */
+  record Print(String label, Value value, Value real, Location at) implements Statement {}
+
   /** Begins a buffer's life. Its elements are undefined. */
   record Allocate(Buffer buffer, Location at) implements Statement {}
 
@@ -65,6 +74,8 @@ public sealed interface Statement {
       case Define define -> define.operation().operands();
       case Assign assign -> List.of(assign.value());
       case Store store -> join(store.target().operands(), List.of(store.value()));
+      case Atomic atomic -> join(atomic.target().operands(), List.of(atomic.value()));
+      case Print print -> List.of(print.value(), print.real());
       case Allocate _ -> List.of();
       case Write write -> join(write.target().blocks(), List.of(write.value()));
       case Stage stage -> stage.source().operands();
@@ -79,6 +90,7 @@ public sealed interface Statement {
     return switch (this) {
       case Define(Value _, Operation.Load(Window window), Location _) -> Optional.of(window);
       case Store store -> Optional.of(store.target());
+      case Atomic atomic -> Optional.of(atomic.target());
       case Stage stage -> Optional.of(stage.source());
       default -> Optional.empty();
     };

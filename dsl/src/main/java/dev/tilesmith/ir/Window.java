@@ -5,8 +5,25 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A tile's worth of a tensor, with one range for each of the tensor's axes. */
-public record Window(TensorRef tensor, List<Range> ranges) {
+/**
+ * A tile's worth of a tensor: a box with one range for each of the tensor's axes.
+ *
+ * @param lookup if present, the box is repeated at places that index tiles give
+ */
+public record Window(TensorRef tensor, List<Range> ranges, @Nullable Lookup lookup) {
+  /**
+   * One box for each element of {@code valid}; those where it is false do not exist.
+   *
+   * @param axes the axes that the indices place; their ranges are the one element at zero
+   * @param indices I32 tiles of the shape of {@code valid}, inside their axes wherever it is true
+   */
+  public record Lookup(List<Integer> axes, List<Value> indices, Value valid) {
+    /** The indices, then {@code valid}. */
+    public List<Value> operands() {
+      return Stream.concat(indices.stream(), Stream.of(valid)).toList();
+    }
+  }
+
   /**
    * Element {@code i} of {@code size} lies at {@code start + step * i}, and exists if {@code from
    * <= i < to}. An absent bound always holds; one that is present may lie outside the tile.
@@ -23,20 +40,33 @@ public record Window(TensorRef tensor, List<Range> ranges) {
     }
   }
 
+  /** The axes of the lookup, if there is one, and then those of the box. */
   public TileType type() {
+    List<Integer> repeats = lookup == null ? List.of() : lookup.valid().type().shape();
+    return new TileType(
+        tensor.element(), Stream.concat(repeats.stream(), box().shape().stream()).toList());
+  }
+
+  public TileType box() {
     return new TileType(tensor.element(), ranges.stream().map(Range::size).toList());
   }
 
-  /** The 32-bit scalars that place it. */
+  /** The 32-bit scalars that place the box, and then the tiles of the lookup. */
   public List<Value> operands() {
-    return ranges.stream()
-        .flatMap(r -> Stream.of(r.start(), r.from(), r.to()))
-        .filter(Objects::nonNull)
+    return Stream.concat(
+            ranges.stream()
+                .flatMap(r -> Stream.of(r.start(), r.from(), r.to()))
+                .filter(Objects::nonNull),
+            Stream.ofNullable(lookup).flatMap(tiles -> tiles.operands().stream()))
         .toList();
   }
 
   @Override
   public String toString() {
-    return tensor.name() + ranges;
+    return tensor.name()
+        + ranges
+        + (lookup == null
+            ? ""
+            : " axes " + lookup.axes + " at " + lookup.indices + " if " + lookup.valid);
   }
 }

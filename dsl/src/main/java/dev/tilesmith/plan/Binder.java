@@ -32,6 +32,7 @@ final class Binder {
         options,
         Stream.concat(signature.scalars().stream(), signature.flags().stream()).toList());
     signature.tensors().forEach(spec -> readDimensions(spec));
+    checkNamed();
     countSequences();
     signature.derived().forEach((name, size) -> dimensions.put(name, size.evaluate(dimensions)));
     checkDimensions();
@@ -79,6 +80,24 @@ final class Binder {
     for (int axis = 0; axis < spec.shape().size(); axis++) {
       if (spec.shape().get(axis) instanceof Expr.Dimension(String name)) {
         dimensions.putIfAbsent(name, tensor.shape().get(axis));
+      }
+    }
+  }
+
+  /** An output cannot be allocated if no tensor that was passed tells one of its dimensions. */
+  private void checkNamed() {
+    Signature.Packing packing = signature.packing();
+    for (TensorSpec spec : signature.tensors()) {
+      for (Expr size : spec.shape()) {
+        if (size instanceof Expr.Dimension(String name)
+            && isProduced(spec, false)
+            && !dimensions.containsKey(name)
+            && !signature.derived().containsKey(name)
+            && (packing == null || !name.equals(packing.count()))) {
+          throw error(
+              "no input tells the size %s; pass the output '%s', or declare it with inOut or a constant size"
+                  .formatted(name, spec.name()));
+        }
       }
     }
   }

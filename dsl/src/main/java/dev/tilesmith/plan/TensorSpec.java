@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param typeOf an earlier tensor whose type it may have as well; an output takes that type
  * @param presentWith for an output, the optional input without which it is not produced
  * @param mayReplace for an output, an input whose very memory the caller may pass for it
+ * @param indicesOf for an integer input, the size that its values usually lie below
  */
 public record TensorSpec(
     String name,
@@ -21,7 +22,8 @@ public record TensorSpec(
     @Nullable String typeOf,
     boolean optional,
     @Nullable String presentWith,
-    @Nullable String mayReplace) {
+    @Nullable String mayReplace,
+    @Nullable Expr indicesOf) {
 
   public enum Role {
     IN,

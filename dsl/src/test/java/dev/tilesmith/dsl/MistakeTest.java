@@ -145,6 +145,11 @@ class MistakeTest {
         mistake("cannot cast f32[16, 16] to bool; compare", d -> d.square.to(BOOL)),
         mistake("rem is not defined on [f32, f32]; cast with", d -> d.square.rem(2)),
         mistake("not is not defined on [i32]; compare first", d -> d.zero.not()),
+        mistake("and is not defined on [f32, i32]; compare first, or cast", d -> d.square.and(1)),
+        mistake("or is not defined on [bool, i32]", d -> d.square.lt(0).or(d.zero)),
+        mistake("add is not defined on [bool, f32]; cast with", d -> d.square.lt(0).add(1)),
+        mistake("shl is not defined on [f32, i32]; cast with", d -> d.square.shiftLeft(1)),
+        mistake("a tensor holds no booleans; declare 'x' as I32", d -> d.x.type(BOOL)),
         mistake("any needs conditions, not f32[16, 16]; compare", d -> d.square.any()),
         mistake("this divides by zero", d -> d.m.value().div(0)),
         mistake("cannot reduce booleans; cast them", d -> d.square.lt(0).sumOver(0)),
@@ -180,6 +185,39 @@ class MistakeTest {
         mistake(
             "shared memory cannot tell padding from data; give the padding a value",
             d -> d.p.shared("tile", F32, 16, 16).store(d.padded)));
+  }
+
+  @TestFactory
+  Stream<DynamicTest> gathersAndAtomics() {
+    return Stream.of(
+        mistake("not i32[4]; use gather or atomicAdd", d -> d.y.store(d.zero, d.p.iota(4), d.zero)),
+        mistake(
+            "an index must be one i32, not f32; reduce or cast",
+            d -> d.x.load(d.p.full(0), d.zero)),
+        mistake(
+            "indices must be integers, not f32[4]; cast", d -> d.x.gather(d.p.zeros(4), d.zero)),
+        mistake("[4] and [8] do not broadcast", d -> d.x.gather(d.p.iota(4), d.p.iota(8))),
+        mistake("give one coordinate for each, not 1", d -> d.x.gather(d.p.iota(4))),
+        mistake("'x' is an input; declare it with out", d -> d.x.atomicAdd(d.zero, d.zero, d.zero)),
+        mistake(
+            "'y' is f32, which has no atomic max; use a tensor of i32 or i64",
+            d -> d.y.atomicMax(d.zero, d.zero, d.zero)),
+        mistake(
+            "'w' is bf16, which has no atomic add; use a tensor of f32",
+            d -> d.plan.workspace("w", BF16, d.m).atomicAdd(d.zero, d.rows)),
+        mistake(
+            "padding that the coordinates lack; give",
+            d -> d.y.atomicAdd(d.padded, d.p.iota(16), d.columns)),
+        mistake(
+            "mixes atomics with other accesses to 'y'; move one",
+            d -> d.y.atomicAdd(d.y.load(d.rows, d.columns), d.rows, d.columns)),
+        mistake(
+            "mixes atomics with other accesses to 'w'",
+            d -> {
+              Tensor w = d.plan.workspace("w", I32, d.m);
+              w.atomicMin(d.zero, d.rows);
+              w.atomicMax(d.zero, d.rows);
+            }));
   }
 
   @TestFactory

@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Prints thread IR as self-contained CUDA. A short value that is used once stands in its use. */
 public final class CudaPrinter {
@@ -31,8 +32,8 @@ public final class CudaPrinter {
 
   private int names;
   private String indent = "  ";
-  private String source = "";
-  private String printedSource = "";
+  private @Nullable Location source;
+  private String printedFile = "";
 
   private CudaPrinter(ThreadKernel kernel) {
     this.kernel = kernel;
@@ -95,8 +96,8 @@ public final class CudaPrinter {
   private void print(Instruction instruction) {
     List<String> x = new ArrayList<>(instruction.operands().stream().map(this::text).toList());
     switch (instruction) {
-      case Instruction.Source(Location at) ->
-          source = word(at.file()).replace("_java", ".java") + ":" + at.line();
+      case Instruction.Source(Location at) -> source = at;
+      case Instruction.Print _ -> line("// Only cpu and sim print.");
       case Instruction.Apply i ->
           define(
               i.result(), expressions.apply(i.function(), i.arguments().getLast().kind(), x), true);
@@ -128,7 +129,7 @@ public final class CudaPrinter {
           line(wholeBlock ? "__syncthreads();" : "__syncwarp();");
       case Instruction.Loop loop -> {
         String index = name(loop.index());
-        line("#pragma unroll 1");
+        body.append(indent).append("#pragma unroll 1\n");
         block(
             "for (u32 "
                 + index
@@ -200,10 +201,13 @@ public final class CudaPrinter {
     body.append(indent).append("}\n");
   }
 
+  /** A directive numbers the lines after it upwards, so each line needs its own. */
   private void line(String text) {
-    if (!source.equals(printedSource)) {
-      printedSource = source;
-      body.append(indent).append("// ").append(source).append('\n');
+    if (source != null) {
+      String file = source.file().replaceAll("[^A-Za-z0-9._-]", "_");
+      body.append("#line ").append(Math.max(1, source.line()));
+      body.append(file.equals(printedFile) ? "\n" : " \"" + file + "\"\n");
+      printedFile = file;
     }
     body.append(indent).append(text).append('\n');
   }

@@ -78,6 +78,8 @@ final class Expressions {
       case AND -> infix("&", x);
       case OR -> infix("|", x);
       case XOR -> infix("^", x);
+      case SHL -> infix("<<", x);
+      case SHR -> unsigned(kind, infix(">>", signed));
       case NOT -> "(!" + x.getFirst() + ")";
       case SELECT -> "(" + x.get(0) + " ? " + x.get(1) + " : " + x.get(2) + ")";
     };

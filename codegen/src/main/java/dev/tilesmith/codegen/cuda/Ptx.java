@@ -1,6 +1,8 @@
 package dev.tilesmith.codegen.cuda;
 
 import dev.tilesmith.codegen.thread.Instruction;
+import dev.tilesmith.ir.Primitive;
+import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -36,6 +38,7 @@ record Ptx(String name, String text) {
       }
       case Instruction.StoreGlobal store -> store("global", store.bytes(), store.words().size());
       case Instruction.StoreShared store -> store("shared", store.bytes(), store.words().size());
+      case Instruction.Atomic atomic -> atomic(atomic);
       case Instruction.LoadShared load ->
           new Ptx(
               "load_shared_" + load.bytes(),
@@ -90,6 +93,23 @@ record Ptx(String name, String text) {
             + "], "
             + list(0, words)
             + "; }");
+  }
+
+  private static Ptx atomic(Instruction.Atomic atomic) {
+    String function = atomic.function().name().toLowerCase(Locale.ROOT);
+    String type =
+        switch (atomic.value().kind()) {
+          case F32 -> "f32";
+          case I64 -> atomic.function() == Primitive.ADD ? "u64" : "s64";
+          case I32, PREDICATE -> "s32";
+        };
+    return new Ptx(
+        "atomic_" + function + "_" + type,
+        "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p red.global."
+            + function
+            + "."
+            + type
+            + " [%1], %0; }");
   }
 
   private static Ptx matrix(String direction, int count, boolean transposed, String operands) {

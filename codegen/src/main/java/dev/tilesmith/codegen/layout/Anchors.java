@@ -100,6 +100,11 @@ final class Anchors {
         : Blocked.of(type, vector, warps);
   }
 
+  /** Atomics move one element a thread, and cost by the sector: lanes take neighbours. */
+  Layout forAtomic(Value value) {
+    return Blocked.of(value.type(), 1, warps);
+  }
+
   private void spread(List<Statement> body) {
     values.clear();
     assignments.clear();
@@ -133,7 +138,12 @@ final class Anchors {
           visit(branch.otherwise(), depth);
           visit(branch.then(), depth);
         }
-        case Statement.Store _, Statement.Allocate _, Statement.Write _, Statement.Stage _ -> {}
+        case Statement.Store _,
+            Statement.Atomic _,
+            Statement.Print _,
+            Statement.Allocate _,
+            Statement.Write _,
+            Statement.Stage _ -> {}
       }
     }
   }

@@ -5,6 +5,7 @@ import dev.tilesmith.ir.Statement;
 import dev.tilesmith.ir.TileKernel;
 import dev.tilesmith.ir.TileType;
 import dev.tilesmith.ir.Value;
+import dev.tilesmith.ir.Window;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -81,12 +82,24 @@ public final class Layouts {
               new Use(a, Fragments.operandA(a.type(), type, layout)),
               new Use(b, Fragments.operandB(b.type(), type, layout)),
               new Use(accumulator, layout));
+      case Operation.Load(Window window) -> uses(window, layout);
       default -> define.operands().stream().map(value -> use(value, layout)).toList();
     };
   }
 
+  /** What places a window whose tile has a layout. A thread needs the indices of its own boxes. */
+  public List<Use> uses(Window window, Layout layout) {
+    Layout boxes = layout.without(window.box().size() - 1);
+    return window.operands().stream().map(value -> use(value, boxes)).toList();
+  }
+
   /** The operands that any other statement needs, in their own order. */
   public List<Use> uses(Statement statement) {
+    if (statement instanceof Statement.Atomic atomic) {
+      Use joined = use(atomic.value(), anchors.forAtomic(atomic.value()));
+      return Stream.concat(uses(atomic.target(), joined.layout).stream(), Stream.of(joined))
+          .toList();
+    }
     return statement.operands().stream()
         .map(
             value ->
@@ -95,6 +108,7 @@ public final class Layouts {
                     switch (statement) {
                       case Statement.Assign assign -> anchors.of(assign.variable());
                       case Statement.Store _ -> anchors.forStore(value);
+                      case Statement.Print print -> anchors.preferred(print.value());
                       case Statement.Scan scan ->
                           computed(
                                   (scan.elements().contains(value)

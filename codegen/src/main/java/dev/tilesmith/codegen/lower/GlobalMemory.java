@@ -63,7 +63,12 @@ final class GlobalMemory {
 
   /** A window, given the thread's copies of the scalars that place it. */
   Access access(Window window, Function<Value, Operand> scalars) {
-    return new Access(window, scalars);
+    return access(window, scalars, List.of());
+  }
+
+  /** The same for a window with a lookup, given what the thread holds of the lookup's operands. */
+  Access access(Window window, Function<Value, Operand> scalars, List<Held<Operand>> lookup) {
+    return new Access(window, scalars, lookup);
   }
 
   private int vector(TensorRef tensor) {
@@ -74,11 +79,13 @@ final class GlobalMemory {
     private final Window window;
     private final TileType type;
     private final Function<Value, Operand> scalars;
+    private final List<Held<Operand>> lookup;
 
-    private Access(Window window, Function<Value, Operand> scalars) {
+    private Access(Window window, Function<Value, Operand> scalars, List<Held<Operand>> lookup) {
       this.window = window;
-      this.type = window.type();
+      this.type = window.box();
       this.scalars = scalars;
+      this.lookup = lookup;
     }
 
     /** The most elements that one aligned instruction can move without straddling a bound. */
@@ -108,9 +115,17 @@ final class GlobalMemory {
       return Held.of(layout, loaded);
     }
 
-    void store(Held<Operand> tile) {
-      if (window.tensor().inPlace()) {
-        emit.add(new Instruction.Barrier(true)); // Another warp may not have loaded its part yet.
+    void atomic(Primitive function, Held<Operand> tile) {
+      for (Piece piece : pieces(tile.layout(), 1, emit.threadLacks(tile.layout().copyMask()))) {
+        emit.add(
+            new Instruction.Atomic(function, piece.address, tile.at(piece.index), piece.exists));
+      }
+    }
+
+    /** Stores a tile, perhaps {@code over} elements that another statement has stored. */
+    void store(Held<Operand> tile, boolean over) {
+      if (over || window.tensor().inPlace()) {
+        emit.add(new Instruction.Barrier(true)); // Another warp may not be done with them yet.
       }
       int vector = Math.min(tile.layout().vector(), widest());
       for (Piece piece :
@@ -125,8 +140,33 @@ final class GlobalMemory {
       }
     }
 
-    /** An address is a sum of three parts: the window's, the thread's, and the register's. */
     List<Piece> pieces(Layout layout, int vector, Operand enabled) {
+      Window.Lookup axes = window.lookup();
+      if (axes == null) {
+        return piecesOfBox(layout, vector, enabled);
+      }
+      List<Piece> ofBox =
+          piecesOfBox(layout.without((layout.size() - 1) & -type.size()), vector, enabled);
+      Held<Operand> valid = lookup.getLast();
+      List<Piece> pieces = new ArrayList<>();
+      for (int box : Bits.values(valid.layout().registerMask())) {
+        Operand offset = new Immediate(0, Kind.I64);
+        for (int i = 0; i < axes.axes().size(); i++) {
+          offset = emit.plus(offset, bytesAlong(axes.axes().get(i), lookup.get(i).at(box)));
+        }
+        for (Piece piece : ofBox) {
+          pieces.add(
+              new Piece(
+                  box * type.size() + piece.index,
+                  emit.plus(piece.address, offset),
+                  emit.and(piece.exists, valid.at(box))));
+        }
+      }
+      return pieces;
+    }
+
+    /** An address is a sum of three parts: the window's, the thread's, and the register's. */
+    private List<Piece> piecesOfBox(Layout layout, int vector, Operand enabled) {
       Operand origin = argument(new Argument.Address(window.tensor().name()), Kind.I64);
       Operand ownOffset = new Immediate(0, Kind.I64);
       List<Operand> own = new ArrayList<>();

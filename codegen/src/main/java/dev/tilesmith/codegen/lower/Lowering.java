@@ -46,6 +46,7 @@ public final class Lowering {
   private final SharedMemory shared;
   private final Conversions conversions;
   private final Staging staging;
+  private final StoreOrder order;
   private final Map<Use, Held<Operand>> values = new HashMap<>();
   private final Map<Variable, Held<Register>> variables = new HashMap<>();
   private final Map<Buffer, Place> buffers = new HashMap<>();
@@ -63,6 +64,7 @@ public final class Lowering {
     shared = new SharedMemory(emit, target, swizzles);
     conversions = new Conversions(emit, shared);
     staging = new Staging(emit, global, shared, launch.kernel().warps());
+    order = new StoreOrder(launch.kernel());
     body = block(launch.kernel().body());
   }
 
@@ -106,7 +108,24 @@ public final class Lowering {
         }
       }
       case Statement.Store store ->
-          global.access(store.target(), this::scalar).store(stored(store));
+          global
+              .access(store.target(), this::scalar)
+              .store(stored(store), order.mayOverwrite(store, emit.loopDepth() > 0));
+      case Statement.Atomic atomic -> {
+        Held<Operand> tile = stored(atomic);
+        access(atomic.target(), tile.layout()).atomic(atomic.function(), tile);
+      }
+      case Statement.Print print -> {
+        List<Held<Operand>> tiles = held(layouts.uses(print));
+        Held<Operand> tile = tiles.getFirst();
+        emit.add(
+            new Instruction.Print(
+                print.label(),
+                print.value().type(),
+                tile.layout().threadBits(),
+                tile.items(),
+                tiles.getLast().items()));
+      }
       case Statement.Allocate(Buffer buffer, Location _) ->
           buffers.put(
               buffer, new Place(shared.allocate(buffer.name(), buffer.type(), 1), Operand.of(0)));
@@ -143,8 +162,7 @@ public final class Lowering {
           elements.round(operands.getFirst(), define.result().type().element());
       case Operation.Mma mma ->
           new Products(emit).multiply(mma, operands.get(0), operands.get(1), operands.get(2));
-      case Operation.Load(Window window) ->
-          global.access(window, this::scalar).load(layout, Operand.TRUE);
+      case Operation.Load(Window window) -> access(window, layout).load(layout, Operand.TRUE);
       case Operation.Read(Buffer.Part part) -> shared.read(place(part), layout);
       case Operation.Get(Variable variable) ->
           Objects.requireNonNull(variables.get(variable)).map(emit::snapshot);
@@ -226,6 +244,13 @@ public final class Lowering {
                           : element(define, operands);
                     })
                 .orElseGet(() -> scalar(value));
+  }
+
+  private GlobalMemory.Access access(Window window, Layout layout) {
+    List<Held<Operand>> operands = held(layouts.uses(window, layout));
+    int tiles = window.lookup() == null ? 0 : window.lookup().operands().size();
+    return global.access(
+        window, this::scalar, operands.subList(operands.size() - tiles, operands.size()));
   }
 
   private Place place(Buffer.Part part) {

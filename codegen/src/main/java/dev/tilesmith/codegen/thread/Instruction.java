@@ -4,6 +4,7 @@ import dev.tilesmith.codegen.thread.Operand.Register;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.Location;
 import dev.tilesmith.ir.Primitive;
+import dev.tilesmith.ir.TileType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -42,6 +43,24 @@ public sealed interface Instruction {
 
   /** A hint to bring an address into the L2 cache. */
   record Prefetch(Operand address, Operand enabled) implements Instruction {}
+
+  /** {@code red.global} by ADD, MIN or MAX, on one I32, I64 or F32 element. */
+  record Atomic(Primitive function, Operand address, Operand value, Operand enabled)
+      implements Instruction {}
+
+  /**
+   * Shows a tile in the simulator, and is nothing in CUDA.
+   *
+   * @param threadBits the layout in which threads hold the elements
+   * @param real for each of those, whether it is not padding
+   */
+  record Print(
+      String label,
+      TileType type,
+      List<Integer> threadBits,
+      List<Operand> elements,
+      List<Operand> real)
+      implements Instruction {}
 
   record LoadShared(List<Register> words, SharedAddress address, int bytes)
       implements Instruction {}
@@ -114,6 +133,8 @@ public sealed interface Instruction {
       case Source _,
           Prefetch _,
           StoreGlobal _,
+          Atomic _,
+          Print _,
           StoreShared _,
           StoreMatrix _,
           CopyAsync _,
@@ -135,6 +156,8 @@ public sealed interface Instruction {
       case LoadGlobal i -> List.of(i.address(), i.enabled());
       case StoreGlobal i -> join(i.words(), List.of(i.address(), i.enabled()));
       case Prefetch i -> List.of(i.address(), i.enabled());
+      case Atomic i -> List.of(i.value(), i.address(), i.enabled());
+      case Print i -> join(i.elements(), i.real());
       case LoadShared i -> List.of(i.address().offset());
       case StoreShared i -> join(i.words(), List.of(i.address().offset(), i.enabled()));
       case CopyAsync i -> List.of(i.target().offset(), i.source(), i.exists(), i.enabled());

@@ -1,8 +1,6 @@
 package dev.tilesmith.codegen.thread;
 
-/**
- * The scalar operations that the tile IR's primitives lack. AND and OR also work on integers here.
- */
+/** The scalar operations that the tile IR's primitives lack. */
 public enum Opcode {
   THREAD_INDEX,
   BLOCK_INDEX,

@@ -4,6 +4,7 @@ import dev.tilesmith.ir.Buffer;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.Location;
 import dev.tilesmith.ir.Operation;
+import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.Statement;
 import dev.tilesmith.ir.TileKernel;
 import dev.tilesmith.ir.TileType;
@@ -15,6 +16,7 @@ import dev.tilesmith.plan.Launch;
 import dev.tilesmith.runtime.host.Grid;
 import dev.tilesmith.runtime.host.HostCall;
 import dev.tilesmith.runtime.host.KernelFault;
+import dev.tilesmith.runtime.host.Printout;
 import dev.tilesmith.runtime.host.Slot;
 import dev.tilesmith.runtime.host.SlotTable;
 import dev.tilesmith.runtime.host.Steps;
@@ -50,6 +52,8 @@ public final class Interpreter {
   public static void run(Launch launch, HostCall call) {
     Grid.run(
         launch.blocks().evaluate(call.dimensions()),
+        Statement.flatten(launch.kernel().body()).stream()
+            .anyMatch(s -> s instanceof Statement.Atomic || s instanceof Statement.Print),
         () -> new Interpreter(launch.kernel(), call),
         (worker, block) -> {
           worker.blockIndex.fill(block);
@@ -71,6 +75,9 @@ public final class Interpreter {
           copy(slot(value), define(variable.id(), variable.type()));
       case Statement.Store(Window target, Value value, Location at) ->
           window(target, at).store(slot(value));
+      case Statement.Atomic(Primitive function, Window target, Value value, Location at) ->
+          window(target, at).atomic(function, slot(value));
+      case Statement.Print print -> print(print);
       case Statement.Allocate allocate -> buffer(allocate.buffer()).allocate();
       case Statement.Write(Buffer.Part target, Value value, Location at) ->
           buffer(target.buffer()).write(target, slots(target.blocks()), slot(value), site(at));
@@ -129,6 +136,12 @@ public final class Interpreter {
         rounded[i] = to.round(exact[i]);
       }
     };
+  }
+
+  private Runnable print(Statement.Print print) {
+    Printout printout = new Printout(print.at(), print.label(), print.value().type());
+    Slot elements = slot(print.value()), real = slot(print.real());
+    return () -> printout.print(blockIndex.bits(0), elements, real);
   }
 
   private Runnable loop(Statement.Loop loop) {

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import dev.tilesmith.ir.DType;
+import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.Value;
 import dev.tilesmith.ir.Window;
 import dev.tilesmith.runtime.host.HostTensor;
@@ -18,29 +19,33 @@ import java.util.stream.IntStream;
 final class TensorWindow {
   /** One range of the window, and the elements of it that exist this time. */
   private static final class Axis {
-    final Slot start;
+    /** One for each box, or one for them all. */
+    final Slot starts;
+
     final Slot from;
     final Slot to;
     final int size;
     final int step;
+    long start;
     int first;
     int count;
 
-    Axis(Window.Range range, Function<Value, Slot> slots) {
-      start = slots.apply(range.start());
+    Axis(Window.Range range, Value origin, Function<Value, Slot> slots) {
+      starts = slots.apply(origin);
       size = range.size();
       step = range.step();
       from = range.from() == null ? new Slot(false, 1) : slots.apply(range.from());
       to = range.to() == null ? new Slot(false, 1).fill(size) : slots.apply(range.to());
     }
 
-    void place() {
+    void place(int box) {
+      start = starts.bits(starts.size() == 1 ? 0 : box);
       first = Math.clamp(from.bits(0), 0, size);
       count = Math.clamp(to.bits(0), first, size) - first;
     }
 
     long index(int existing) {
-      return start.bits(0) + (long) step * (first + existing);
+      return start + (long) step * (first + existing);
     }
   }
 
@@ -54,6 +59,10 @@ final class TensorWindow {
   private final Site site;
   private final Axis[] axes;
   private final int[] tileStrides;
+  private final int boxSize;
+
+  /** Which of the boxes exist. */
+  private final Slot valid;
 
   /** The axes longer than one element. */
   private final int[] longAxes;
@@ -62,46 +71,73 @@ final class TensorWindow {
     this.name = window.tensor().name();
     this.tensor = tensor;
     this.site = site;
-    axes = window.ranges().stream().map(range -> new Axis(range, slots)).toArray(Axis[]::new);
-    tileStrides = IntStream.range(0, axes.length).map(window.type()::stride).toArray();
+    Window.Lookup lookup = window.lookup();
+    axes = new Axis[window.ranges().size()];
+    for (int axis = 0; axis < axes.length; axis++) {
+      Window.Range range = window.ranges().get(axis);
+      Value origin =
+          lookup != null && lookup.axes().contains(axis)
+              ? lookup.indices().get(lookup.axes().indexOf(axis))
+              : range.start();
+      axes[axis] = new Axis(range, origin, slots);
+    }
+    valid = lookup == null ? new Slot(false, 1).fill(1) : slots.apply(lookup.valid());
+    boxSize = window.box().size();
+    tileStrides = IntStream.range(0, axes.length).map(window.box()::stride).toArray();
     longAxes = IntStream.range(0, axes.length).filter(axis -> axes[axis].size > 1).toArray();
   }
 
   Runnable load(Slot tile) {
     Row row = (offset, gap, position, count) -> read(tile, offset, gap, position, count);
     return () -> {
-      int existing = place();
-      if (existing < tile.size()) {
-        tile.fill(0);
-      }
-      if (existing > 0) {
-        move(row, "load from");
+      for (int box = 0; box < valid.size(); box++) {
+        int existing = place(box);
+        if (existing < boxSize) {
+          tile.fill(box * boxSize, boxSize, 0);
+        }
+        if (existing > 0) {
+          move(row, box, "load from");
+        }
       }
     };
   }
 
   Runnable store(Slot tile) {
-    Row row = (offset, gap, position, count) -> write(tile, offset, gap, position, count);
+    return writing((offset, gap, position, count) -> write(tile, offset, gap, position, count));
+  }
+
+  Runnable atomic(Primitive function, Slot tile) {
+    return writing(
+        (offset, gap, position, count) -> {
+          for (int i = 0; i < count; i++) {
+            tensor.join(function, offset + i * gap, tile.bits(position + i));
+          }
+        });
+  }
+
+  private Runnable writing(Row row) {
     return () -> {
-      if (place() > 0) {
-        move(row, "store to");
+      for (int box = 0; box < valid.size(); box++) {
+        if (place(box) > 0) {
+          move(row, box, "store to");
+        }
       }
     };
   }
 
-  /** Returns how many elements exist. */
-  private int place() {
-    int existing = 1;
+  /** Returns how many of a box's elements exist. */
+  private int place(int box) {
+    int existing = (int) valid.bits(box);
     for (Axis axis : axes) {
-      axis.place();
+      axis.place(box);
       existing *= axis.count;
     }
     return existing;
   }
 
-  private void move(Row row, String verb) {
+  private void move(Row row, int box, String verb) {
     long offset = 0;
-    int position = 0;
+    int position = box * boxSize;
     for (int i = 0; i < axes.length; i++) {
       check(i, axes[i].index(0), verb);
       check(i, axes[i].index(axes[i].count - 1), verb);

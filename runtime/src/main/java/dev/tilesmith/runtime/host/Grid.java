@@ -15,12 +15,17 @@ public final class Grid {
   /**
    * Runs each block on one of a few workers, and returns those. If several blocks fail, it throws
    * for the lowest of them, so that the message is the same on every run.
+   *
+   * @param inOrder whether one worker must take them in turn, as atomics and prints need if they
+   *     are to give the same on every run
    */
-  public static <W> List<W> run(long blocks, Supplier<W> newWorker, ObjLongConsumer<W> runBlock) {
+  public static <W> List<W> run(
+      long blocks, boolean inOrder, Supplier<W> newWorker, ObjLongConsumer<W> runBlock) {
     AtomicLong next = new AtomicLong();
     ConcurrentSkipListMap<Long, RuntimeException> failures = new ConcurrentSkipListMap<>();
     List<W> workers =
-        LongStream.range(0, Math.min(blocks, Runtime.getRuntime().availableProcessors()))
+        LongStream.range(
+                0, Math.min(blocks, inOrder ? 1 : Runtime.getRuntime().availableProcessors()))
             .parallel()
             .mapToObj(
                 _ -> {

@@ -1,6 +1,10 @@
 package dev.tilesmith.runtime.host;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 import dev.tilesmith.ir.DType;
+import dev.tilesmith.ir.Primitive;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
@@ -42,6 +46,23 @@ public final class HostTensor {
   /** The memory from the first element on. */
   public MemorySegment memory() {
     return memory;
+  }
+
+  /** Joins the bits of a value into the 32-bit or 64-bit element at a byte offset. */
+  public void join(Primitive function, long offset, long bits) {
+    if (type == DType.I64) {
+      memory.set(
+          JAVA_LONG_UNALIGNED,
+          offset,
+          function.apply(memory.get(JAVA_LONG_UNALIGNED, offset), bits));
+      return;
+    }
+    int old = memory.get(JAVA_INT_UNALIGNED, offset);
+    int joined =
+        type.isFloat()
+            ? type.encode(function.apply(type.decode(old), type.decode((int) bits)))
+            : (int) function.apply(old, bits);
+    memory.set(JAVA_INT_UNALIGNED, offset, joined);
   }
 
   public int rank() {

@@ -1,14 +1,17 @@
 package dev.tilesmith.runtime.sim;
 
+import dev.tilesmith.codegen.layout.Bits;
 import dev.tilesmith.codegen.thread.Instruction;
 import dev.tilesmith.codegen.thread.Kind;
 import dev.tilesmith.codegen.thread.Operand;
 import dev.tilesmith.codegen.thread.Operand.Register;
 import dev.tilesmith.codegen.thread.ThreadKernel;
 import dev.tilesmith.ir.Location;
+import dev.tilesmith.ir.TileType;
 import dev.tilesmith.plan.Argument;
 import dev.tilesmith.plan.Expr;
 import dev.tilesmith.runtime.host.HostCall;
+import dev.tilesmith.runtime.host.Printout;
 import dev.tilesmith.runtime.host.Slot;
 import dev.tilesmith.runtime.host.Steps;
 import java.util.ArrayList;
@@ -97,6 +100,8 @@ final class Core {
       case Instruction.Move move -> arithmetic.move(move);
       case Instruction.LoadGlobal load -> global.load(load, line);
       case Instruction.StoreGlobal store -> global.store(store, line);
+      case Instruction.Atomic atomic -> global.atomic(atomic, line);
+      case Instruction.Print print -> print(print, line);
       case Instruction.LoadShared load -> shared.load(load, line);
       case Instruction.StoreShared store -> shared.store(store, line);
       case Instruction.CopyAsync copy -> shared.copy(copy, global, line);
@@ -125,6 +130,32 @@ final class Core {
         };
     Slot slot = registers.define(result);
     return () -> slot.fill(result.kind() == Kind.I64 ? bits : (int) bits);
+  }
+
+  /** Collects the tile from the registers of all threads. */
+  private Runnable print(Instruction.Print print, Line at) {
+    TileType type = print.type();
+    List<Slot> elements = print.elements().stream().map(registers::get).toList();
+    List<Slot> flags = print.real().stream().map(registers::get).toList();
+    Slot tile = new Slot(type.element().isFloat(), type.size()),
+        real = new Slot(false, type.size());
+    int registerBits = ~Bits.union(print.threadBits());
+    return () -> {
+      for (int thread = 0; thread < kernel.threads(); thread++) {
+        for (int register = 0; register < elements.size(); register++) {
+          int index =
+              Bits.apply(print.threadBits(), thread) | Integer.expand(register, registerBits);
+          long bits = elements.get(register).bits(thread);
+          tile.setBits(
+              index,
+              type.element().bytes() == 2
+                  ? Float.floatToRawIntBits(type.element().decode((int) bits))
+                  : bits);
+          real.setBits(index, flags.get(register).bits(thread));
+        }
+      }
+      new Printout(at.at(), print.label(), type).print(block.index(), tile, real);
+    };
   }
 
   private Runnable barrier(boolean wholeBlock, Line at) {

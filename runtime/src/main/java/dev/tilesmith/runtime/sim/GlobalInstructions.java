@@ -10,6 +10,7 @@ import dev.tilesmith.codegen.thread.Operand;
 import dev.tilesmith.codegen.thread.Operand.Register;
 import dev.tilesmith.codegen.thread.ThreadKernel;
 import dev.tilesmith.plan.Argument;
+import dev.tilesmith.runtime.host.Slot;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -109,6 +110,24 @@ final class GlobalInstructions {
         }
         for (int word = 0; word < bytes / 4; word++) {
           memory.set(JAVA_INT_UNALIGNED, offset + 4L * word, (int) words[word][thread]);
+        }
+      }
+      count(addresses, enabled, bytes, line, Counter.GLOBAL_BYTES_WRITTEN, Counter.SECTORS_WRITTEN);
+    };
+  }
+
+  /** Atomics race with nothing but plain accesses, which tracing keeps out of their kernel. */
+  Runnable atomic(Instruction.Atomic atomic, Line line) {
+    long[] addresses = registers.get(atomic.address(), Kind.I64);
+    long[] enabled = registers.get(atomic.enabled(), Kind.PREDICATE);
+    GlobalTensor tensor = origin(atomic.address());
+    Slot values = registers.get(Registers.require(atomic.value(), Kind.of(tensor.host().type())));
+    int bytes = tensor.elementBytes();
+    return () -> {
+      for (int thread = 0; thread < addresses.length; thread++) {
+        if (enabled[thread] != 0) {
+          long offset = locate(tensor, addresses[thread], bytes, line, thread);
+          tensor.host().join(atomic.function(), offset, values.bits(thread));
         }
       }
       count(addresses, enabled, bytes, line, Counter.GLOBAL_BYTES_WRITTEN, Counter.SECTORS_WRITTEN);

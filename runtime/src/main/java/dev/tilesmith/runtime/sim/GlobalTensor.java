@@ -74,6 +74,10 @@ final class GlobalTensor {
     return name;
   }
 
+  HostTensor host() {
+    return tensor;
+  }
+
   MemorySegment memory() {
     return tensor.memory();
   }

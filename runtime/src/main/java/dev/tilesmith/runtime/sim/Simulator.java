@@ -1,5 +1,6 @@
 package dev.tilesmith.runtime.sim;
 
+import dev.tilesmith.codegen.thread.Instruction;
 import dev.tilesmith.codegen.thread.ThreadKernel;
 import dev.tilesmith.ir.Location;
 import dev.tilesmith.plan.Argument;
@@ -30,7 +31,10 @@ public final class Simulator {
         tensors.put(name, new GlobalTensor(name, call.tensor(name)));
       }
     }
-    List<Core> cores = Grid.run(blocks, () -> new Core(kernel, call, tensors), Core::run);
+    boolean inOrder =
+        Instruction.flatten(kernel.body()).stream()
+            .anyMatch(i -> i instanceof Instruction.Atomic || i instanceof Instruction.Print);
+    List<Core> cores = Grid.run(blocks, inOrder, () -> new Core(kernel, call, tensors), Core::run);
 
     Map<Location, Map<Counter, Long>> lines =
         new TreeMap<>(Comparator.comparing(Location::file).thenComparingInt(Location::line));

@@ -39,6 +39,7 @@ final class Generator {
   private final int warps;
   private final List<Known> scope = new ArrayList<>();
   private final Deque<Output> unwritten;
+  private final int tallyFunction;
   private int budget;
 
   Generator(RandomProgram program, KernelBuilder p, Dice dice) {
@@ -49,6 +50,7 @@ final class Generator {
     places = new Places(program, p, dice);
     maths = new Maths(p, dice);
     unwritten = new ArrayDeque<>(program.outputs);
+    tallyFunction = program.tally.dtype().isFloat() ? 0 : dice.below(3);
   }
 
   void storeAll() {
@@ -56,6 +58,32 @@ final class Generator {
       budget = dice.between(1, 8);
       store(unwritten.pop());
     }
+    if (dice.oneIn(3)) {
+      budget = dice.between(0, 3);
+      tally();
+    }
+  }
+
+  /** The values are so small that an F32 sum of them is exact in any order. */
+  private void tally() {
+    int[] shape = dice.shape(dice.between(1, 3), dice.power(1024));
+    Tile tile = term(shape).within(Data.BOUND).tile().padded(1);
+    Coordinate[] at = places.indexed(shape, this::indices);
+    switch (tallyFunction) {
+      case 0 -> program.tally.atomicAdd(tile, at);
+      case 1 -> program.tally.atomicMax(tile, at);
+      default -> program.tally.atomicMin(tile, at);
+    }
+  }
+
+  /** Indices that broadcast to a shape. Some lie outside every axis, even beyond 32 bits. */
+  private Tile indices(int[] shape) {
+    Tile small = term(shape).within(dice.of(3, 16, SMALL)).tile().to(dice.of(DType.I32, DType.I64));
+    return switch (dice.below(4)) {
+      case 0 -> small;
+      case 1 -> small.abs().add(small.eq(2).to(DType.I64).shiftLeft(32));
+      default -> small.abs();
+    };
   }
 
   private void store(Output output) {
@@ -63,6 +91,9 @@ final class Generator {
     Term term = term(output.tile());
     if (output.inPlace()) {
       term = maths.binary(new Term(output.tensor().load(at), Data.BOUND), term);
+    }
+    if (!output.inPlace() && dice.oneIn(6)) {
+      output.tensor().store(leaf(output.tile()).tile(), places.share(output));
     }
     output.tensor().store(output.special() ? maths.special(term) : term.tile(), at);
   }
@@ -99,7 +130,7 @@ final class Generator {
       return product(shape);
     }
     int axis = dice.below(rank);
-    return switch (dice.below(15)) {
+    return switch (dice.below(17)) {
       case 0 -> maths.unary(term(shape));
       case 1, 2 -> maths.binary(term(shape), term(narrowed(shape)));
       case 3 -> select(shape);
@@ -113,6 +144,9 @@ final class Generator {
         Term x = term(shape);
         yield maths.binary(x, maths.reduce(dice.oneIn(2) ? x : term(shape), axis));
       }
+      case 12, 13 ->
+          new Term(
+              dice.among(program.inputs).gather(places.indexed(shape, this::indices)), Data.BOUND);
       default -> carried(shape);
     };
   }
@@ -211,9 +245,10 @@ final class Generator {
   }
 
   private Tile uniformCondition() {
-    return switch (dice.below(3)) {
+    return switch (dice.below(4)) {
       case 0 -> maths.condition(term(1));
       case 1 -> term(RandomProgram.tileShape(dice)).within(SMALL).tile().eq(dice.below(12)).any();
+      case 2 -> term(RandomProgram.tileShape(dice)).within(SMALL).tile().ne(dice.below(12)).all();
       default -> places.index(p.constant(2)).eq(0);
     };
   }
@@ -236,6 +271,9 @@ final class Generator {
         }
         case Computed _ -> throw new AssertionError();
       }
+    }
+    if (dice.oneIn(12)) {
+      tally();
     }
     if (!unwritten.isEmpty() && places.loopDepth() < 2 && dice.oneIn(4)) {
       store(unwritten.pop());

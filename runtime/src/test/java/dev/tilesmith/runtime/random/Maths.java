@@ -72,7 +72,7 @@ final class Maths {
 
   Term binary(Term left, Term right) {
     Term a = left.within(EXACT / 2), b = right.within(EXACT / 2);
-    return switch (dice.below(8)) {
+    return switch (dice.below(9)) {
       case 0, 1 -> {
         Term x = a.within(2000), y = b.within(2000);
         yield new Term(x.tile().mul(y.tile()), x.bound() * y.bound());
@@ -86,8 +86,19 @@ final class Maths {
         yield new Term(dice.oneIn(2) ? x.div(divisor) : x.rem(divisor), a.bound());
       }
       case 4 -> new Term(a.tile().sub(b.tile()), a.bound() + b.bound());
-      case 5 -> Term.unbounded(a.tile().to(I32).xor(b.tile().to(dice.of(I32, I64))));
+      case 5, 6 ->
+          Term.unbounded(bitwise(a.tile().to(dice.of(I32, I64)), b.tile().to(dice.of(I32, I64))));
       default -> sum(a, b);
+    };
+  }
+
+  private Tile bitwise(Tile a, Tile b) {
+    return switch (dice.below(5)) {
+      case 0 -> a.and(b);
+      case 1 -> a.or(b);
+      case 2 -> a.xor(b);
+      case 3 -> a.shiftLeft(b);
+      default -> a.shiftRight(b);
     };
   }
 
@@ -98,17 +109,23 @@ final class Maths {
 
   Tile condition(Term term) {
     Tile x = term.within(Data.BOUND).tile();
-    return switch (dice.below(6)) {
+    return switch (dice.below(8)) {
       case 0 -> x.lt(1);
       case 1 -> x.ge(0).not();
       case 2 -> x.gt(-3).and(x.le(3));
       case 3 -> x.eq(2).or(x.lt(-1));
       case 4 -> x.le(x.neg());
+      case 5 -> x.gt(-2).xor(x.gt(3));
+      case 6 -> x.abs().lt(3).eq(x.ne(-4));
       default -> x.gt(0);
     };
   }
 
   Term reduce(Term term, int axis) {
+    if (dice.oneIn(5)) {
+      Tile x = term.tile();
+      return new Term(dice.oneIn(2) ? x.argMaxOver(axis) : x.argMinOver(axis), x.size(axis));
+    }
     if (dice.oneIn(2)) {
       Term x = term.within(EXACT / term.tile().size(axis));
       return new Term(x.tile().sumOver(axis), x.bound() * x.tile().size(axis));

@@ -11,8 +11,10 @@ import dev.tilesmith.dsl.Tile;
 import dev.tilesmith.dsl.Tiling;
 import dev.tilesmith.ir.DType;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** Random indices, spans and views that stay within their tensors, and the loops that move them. */
 final class Places {
@@ -88,6 +90,30 @@ final class Places {
       }
     }
     return staged ? view(tensor.stage(at), fetched, shape).load() : tensor.load(at);
+  }
+
+  /** Coordinates on the inputs' axes that gather a tile: indices for its first axes, then spans. */
+  Coordinate[] indexed(int[] shape, Function<int[], Tile> indices) {
+    int rank = dice.between(1, shape.length);
+    int[] leading = Arrays.copyOf(shape, rank);
+    int[] spanAxes =
+        Arrays.stream(dice.oneIn(2) ? dice.order(3) : new int[] {2, 1, 0})
+            .limit(shape.length - rank)
+            .sorted()
+            .toArray();
+    Coordinate[] at = new Coordinate[3];
+    for (int i = 0; i < spanAxes.length; i++) {
+      at[spanAxes[i]] = span(program.tally.shape().get(spanAxes[i]), shape[rank + i]);
+    }
+    boolean first = true;
+    for (int axis = 2; axis >= 0; axis--) {
+      if (at[axis] == null) {
+        Tile scalar = index(program.tally.shape().get(axis).value().add(1));
+        at[axis] = first || dice.oneIn(3) ? indices.apply(leading) : scalar;
+        first = false;
+      }
+    }
+    return at;
   }
 
   /** A shape of which {@code shape} is a part. It may have a further axis in front. */

@@ -41,6 +41,10 @@ final class RandomProgram extends Kernel {
   final List<Tensor> inputs = new ArrayList<>();
 
   final List<Output> outputs = new ArrayList<>();
+
+  /** A tensor with the axes of the inputs, which all blocks change by atomics. */
+  final Tensor tally;
+
   private final Dice dice;
   private final Map<Dim, Long> sizes = new HashMap<>();
   private final Map<String, Data> data = new LinkedHashMap<>();
@@ -70,6 +74,7 @@ final class RandomProgram extends Kernel {
       Tensor tensor = fill(inPlace ? inOut("y" + i, dims) : out("y" + i, dims));
       outputs.add(new Output(tensor, tile, inPlace, dice.oneIn(8)));
     }
+    tally = fill(inOut("tally", axes), dice.of(F32, I32, I64));
   }
 
   static DType type(Dice dice) {
@@ -120,7 +125,10 @@ final class RandomProgram extends Kernel {
   }
 
   private Tensor fill(Tensor tensor) {
-    DType type = type(dice);
+    return fill(tensor, type(dice));
+  }
+
+  private Tensor fill(Tensor tensor, DType type) {
     long[] shape = tensor.shape().stream().mapToLong(sizes::get).toArray();
     data.put(tensor.name(), Data.random(dice, type, shape));
     return tensor.type(type);

@@ -158,10 +158,12 @@ class RandomProgramTest {
 
   private static void compare(
       RandomProgram program, Map<String, Data> expected, Map<String, Data> actual, String where) {
-    for (RandomProgram.Output output : program.outputs) {
-      String name = output.tensor().name();
-      Number[] wanted = expected.get(name).values(output.special());
-      Number[] found = actual.get(name).values(output.special());
+    for (String name : expected.keySet()) {
+      boolean special =
+          program.outputs.stream()
+              .anyMatch(output -> output.special() && output.tensor().name().equals(name));
+      Number[] wanted = expected.get(name).values(special);
+      Number[] found = actual.get(name).values(special);
       int first = Math.max(0, Arrays.mismatch(wanted, found));
       assertThat(found[first]).as("%s on %s, at %s", name, where, first).isEqualTo(wanted[first]);
     }
