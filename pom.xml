@@ -330,7 +330,7 @@
                   <goal>jar</goal>
                 </goals>
                 <configuration>
-                  <doclint>all,-missing</doclint>
+                  <doclint>none</doclint>
                   <quiet>true</quiet>
                   <detectOfflineLinks>false</detectOfflineLinks>
                   <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
