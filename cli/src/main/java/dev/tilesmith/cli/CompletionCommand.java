@@ -13,7 +13,7 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Model.PositionalParamSpec;
 import picocli.CommandLine.Spec;
 
-@Command(description = "Prints a script for bash or zsh: source <(tilesmith completion)")
+@Command(description = "Prints a script for bash: source <(tilesmith completion)")
 final class CompletionCommand extends Subcommand {
   @Spec private CommandSpec self = CommandSpec.create();
 

@@ -1,27 +1,39 @@
 package dev.tilesmith.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tilesmith.autotune.TuningCache;
+import dev.tilesmith.autotune.Winner;
 import dev.tilesmith.ir.DType;
+import dev.tilesmith.plan.InputException;
 import dev.tilesmith.runtime.Device;
 import dev.tilesmith.runtime.DeviceTensor;
+import dev.tilesmith.runtime.MadeUpWinners;
 import dev.tilesmith.runtime.NeedsGpu;
+import dev.tilesmith.runtime.Operator;
 import dev.tilesmith.runtime.Tensors;
 import dev.tilesmith.samples.Catalog;
+import dev.tilesmith.samples.Pass;
 import dev.tilesmith.samples.Problem;
 import dev.tilesmith.samples.Sample;
 import dev.tilesmith.samples.cases.Case;
+import dev.tilesmith.samples.reference.TeachingReference;
+import dev.tilesmith.samples.teaching.VectorAdd;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Compiles generated launchers, with every warning as an error, and runs them. */
@@ -147,6 +159,64 @@ class LauncherTest {
           """,
           in);
       assertThat(sum.toFloats()).containsExactly(2, 4);
+    }
+  }
+
+  private void write(Operator operator, String packageName) throws IOException {
+    Sample sample = new Sample(operator, TeachingReference.VECTOR_ADD, "N=1");
+    new JavaGenerator(packageName).launcher(sample, new ConfigOption()).writeTo(folder);
+  }
+
+  @Test
+  void anAuthorsNamesAndWordsStayText() throws Exception {
+    write(Operator.of(new Awkward.Outputs()), "mine");
+    write(new Operator("9 $T \"*/\\u000a", new Awkward.Outputs(), new VectorAdd()), "");
+    write(Operator.of(new Awkward.Ones()), null);
+    try (Device device = Device.cpu();
+        Tensors in = new Tensors()) {
+      in.add("one", device.allocate(DType.F32, 1).upload(new float[] {1}));
+      in.add("ten", device.allocate(DType.F32, 1).upload(new float[] {10}));
+      Map<?, ?> results =
+          run(
+              """
+              var one = in.get("one");
+              var ten = in.get("ten");
+              try (var out = mine.New2KernelLauncher.of(ten, ten, one)
+                  .of_(ten).self(one).wait_(2).true_(true).forward()) {
+                return Map.of("sum", out.close_().toFloats(), "copy", out.hashCode_().toFloats());
+              }
+              """,
+              in);
+      assertThat(results.get("sum")).isEqualTo(new float[] {-58});
+      assertThat(results.get("copy")).isEqualTo(new float[] {1});
+    }
+    assertThat(folder.resolve("mine/New2KernelLauncher.java")).content().contains("costs $5 $L");
+    assertThatThrownBy(() -> write(Operator.of(new Awkward.Ones()), "mine"))
+        .isInstanceOf(InputException.class)
+        .hasMessageContaining("leave out --package");
+  }
+
+  @Test
+  @EnabledIfEnvironmentVariable(named = "TILESMITH_CACHE", matches = ".*test-cache")
+  void shipsTheWinnersOfEachShapeThatItIsAskedFor() throws IOException {
+    TuningCache cache = new TuningCache(TuningCache.defaultFolder());
+    List<Winner> winners = new ArrayList<>();
+    for (String shape : List.of("N=800", "N=8000", "N=80000")) {
+      Pass pass = Problem.of(Case.parse("vector-add", shape), 0).passes().getFirst();
+      winners.add(
+          MadeUpWinners.of(pass.program(), pass.binding(), "Some GPU", Map.of("BLOCK", 2048)));
+      cache.store(winners.getLast());
+    }
+    assertThat(generate("vector-add --shape N=8").done()).contains("(the default");
+    assertThat(folder.resolve("META-INF")).doesNotExist();
+    generate("vector-add --shape N=800").done();
+    assertThat(generate("vector-add --shape N=8000").done()).contains("(tuned on Some GPU");
+    cache.clear();
+
+    assertThat(folder.resolve("vector-add.plan.json")).content().contains("\"BLOCK\" : 2048");
+    try (var application = new URLClassLoader(new URL[] {folder.toUri().toURL()}, null)) {
+      assertThat(new TuningCache(folder.resolve("empty"), application).shipped())
+          .containsExactlyInAnyOrderElementsOf(winners.subList(0, 2));
     }
   }
 

@@ -121,7 +121,7 @@ public abstract class Program {
    * Traces the first configuration that agrees with {@code choices}: the default one, if it is
    * empty.
    *
-   * @throws InputException if there is none
+   * @throws dev.tilesmith.plan.InputException if there is none
    */
   public final Plan trace(Specialization specialization, Map<String, Integer> choices) {
     return new SearchSpace(this, specialization).first(choices);

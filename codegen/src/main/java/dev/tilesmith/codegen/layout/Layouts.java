@@ -121,7 +121,7 @@ public final class Layouts {
         .toList();
   }
 
-  /** A note for {@link Printer}: where a tile is computed, and what it is converted to. */
+  /** A note for {@code Printer}: where a tile is computed, and what it is converted to. */
   public String describe(Value value) {
     if (value.type().size() == 1) {
       return "";

@@ -1,0 +1,53 @@
+package dev.tilesmith.cli;
+
+import dev.tilesmith.dsl.Dim;
+import dev.tilesmith.dsl.Flag;
+import dev.tilesmith.dsl.Kernel;
+import dev.tilesmith.dsl.KernelBuilder;
+import dev.tilesmith.dsl.Scalar;
+import dev.tilesmith.dsl.Span;
+import dev.tilesmith.dsl.Tensor;
+
+/** Users' kernels whose names and words mean something in Java. */
+public final class Awkward {
+  private Awkward() {}
+
+  /** Named as a class that launchers have. */
+  public static final class Outputs extends Kernel {
+    private final Dim n = dim("N");
+    private final Tensor first = in("class", n), second = in("a_b", n), third = in("a-b", n);
+    private final Tensor extra = in("of", n).optional(), unused = in("self", n).optional();
+    private final Tensor sum = out("close", n), copy = out("hashCode", n);
+    private final Scalar factor = scalar("wait");
+    private final Flag negate = flag("true");
+
+    public Outputs() {
+      super(
+          "new.2-kernel",
+          "costs $5 $L */ class X {} /* \\u002a\\u002f \\u <b> & {@link\n@see é \ud83d\ude00 \ud83d *");
+    }
+
+    @Override
+    protected void body(KernelBuilder p) {
+      Span i = p.grid(n, 128);
+      var total = first.load(i).add(second.load(i)).sub(third.load(i)).add(extra.loadOrZeros(i));
+      sum.store(total.mul(factor.orElse(1)).mul(negate.isSet() ? -1 : 1), i);
+      copy.store(unused.loadOrZeros(i), i);
+    }
+  }
+
+  /** Has no input to take the device from, and is hidden from other packages. */
+  static final class Ones extends Kernel {
+    private final Dim n = dim("N");
+    private final Tensor y = out("y", n);
+
+    Ones() {
+      super("ones", "");
+    }
+
+    @Override
+    protected void body(KernelBuilder p) {
+      y.store(p.full(1), p.grid(n, 128));
+    }
+  }
+}
