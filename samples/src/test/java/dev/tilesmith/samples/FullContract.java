@@ -19,10 +19,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The faults that users of similar operators have met, each shown to be absent. */
 abstract class FullContract extends ShortContract {
+  private static final String LINEAR = "dev.tilesmith.samples.Subject#linear";
   private static final Set<String> STATES = Set.of("h0", "ht", "dh0", "dht");
   private static final Set<String> WEIGHTS = Set.of("w", "dw", "cu_seqlens");
 
@@ -151,6 +153,41 @@ abstract class FullContract extends ShortContract {
     Problem problem = subject.problem("B=3,T=150");
     Map<String, DeviceTensor> inputs = inputs(problem);
     assertSameBits(run(problem, inputs).asMap(), run(problem, inputs).asMap());
+  }
+
+  @ParameterizedTest
+  @MethodSource(LINEAR)
+  void aSplitSweepDropsNoHistory(Subject subject) {
+    for (String batch : List.of("lengths=15+0+1100+512+513", "B=2,T=1024")) {
+      Problem problem = subject.problem(1, 16, 24, batch + ",decay=weak");
+      Job job = problem.job(device, inputs(problem));
+      Tensors results = keep(job.run((_, call) -> call.configuration(Map.of("PLAN", 1)).run()));
+      assertPass(batch, job.compare(results, job.expected()));
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource(LINEAR)
+  void everyPlanCanUpdateTheStateInPlace(Subject subject) {
+    Problem problem = subject.problem(1, 16, 24, "lengths=600+0+3,decay=weak,backward=false");
+    for (int plan = 0; plan < 3; plan++) {
+      Map<String, Integer> configuration = Map.of("PLAN", plan);
+      Map<String, DeviceTensor> inputs = inputs(problem);
+      Job job = problem.job(device, inputs);
+      Map<String, Array> expected = job.expected();
+      Tensors results =
+          job.run(
+              (_, call) -> call.configuration(configuration).with("ht", inputs.get("h0")).run());
+      assertPass(configuration, job.compare(keep(results), expected));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"iplr,1,0", "iplr,2,0", "dplr,1,0", "dplr,3,0", "iplr,64,5", "dplr,64,5"})
+  void fewOrSimilarKeysStayAccurate(String op, int keys, int bias) {
+    assertRight(
+        new Subject(op, "decay=weak,key-bias=" + bias, List.of())
+            .problem(1, keys, 4, "B=1,T=1000"));
   }
 
   /** Every choice of every tunable is met at least once, so every plan is. */

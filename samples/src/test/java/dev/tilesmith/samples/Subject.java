@@ -25,6 +25,13 @@ record Subject(String op, String fields, List<String> gates) {
     return all().stream().filter(subject -> !subject.gates().isEmpty()).toList();
   }
 
+  /** GLA, IPLR and DPLR. */
+  static List<Subject> linear() {
+    return all().stream()
+        .filter(subject -> List.of("gla", "iplr", "dplr").contains(subject.op()))
+        .toList();
+  }
+
   /** A case with both states, two heads, and small widths that differ. */
   Problem problem(String rest) {
     return problem(2, 16, 24, rest);
