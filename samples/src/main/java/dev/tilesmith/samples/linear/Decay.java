@@ -136,8 +136,7 @@ final class Decay {
 
   /** The pairs that lie in the two halves of one aligned block of {@code 2 half} steps. */
   Tile across(Tile half) {
-    Tile distance = row.xor(column);
-    return distance.ge(half).and(distance.lt(half.mul(2)));
+    return row.xor(column).and(half.neg()).eq(half);
   }
 
   Tile diagonal() {
@@ -187,9 +186,10 @@ final class Decay {
           Tile half = halves.get();
           // A step in the later half of its block only reads here, and one in the earlier only
           // writes.
-          Tile reads = column.xor(half).lt(column), near = row.xor(column).lt(half);
-          Factor main = new Factor(near.and(reads.select(row.le(column), row.gt(column))), 1);
-          Factor lowRank = new Factor(near.and(reads).and(row.lt(column)), 1);
+          Tile reads = column.and(half).gt(0), start = column.and(half.neg()), next = column.add(1);
+          Tile from = reads.select(start, next), to = reads.select(next, start.add(half));
+          Factor main = new Factor(row.ge(from).and(row.lt(to)), 1);
+          Factor lowRank = new Factor(row.ge(start).and(row.lt(column)), 1);
           body.accept(new Level(across(half), List.of(main, lowRank), main));
           halves.set(half.div(2));
         });
