@@ -13,12 +13,13 @@ import dev.tilesmith.dsl.KernelBuilder;
 import dev.tilesmith.dsl.Span;
 import dev.tilesmith.dsl.Tensor;
 import dev.tilesmith.dsl.Tile;
+import java.nio.FloatBuffer;
 import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Compares two results where they are, so that gigabytes need not travel to the host. */
 final class Comparison extends Kernel {
-  private static final int TILE = 8192;
+  static final int TILE = 8192;
 
   /** A dimension has 31 bits, so longer tensors are taken in pieces. */
   private static final long PIECE = 1L << 30;
@@ -61,17 +62,23 @@ final class Comparison extends Kernel {
    * goes.
    */
   static double difference(DeviceTensor expected, DeviceTensor actual, Stream stream) {
+    return difference(expected, actual, stream, PIECE);
+  }
+
+  static double difference(DeviceTensor expected, DeviceTensor actual, Stream stream, long piece) {
     DeviceTensor want = expected.span(), got = actual.span();
-    double worst = 0;
-    for (long start = 0; start < want.elements(); start += PIECE) {
-      long end = Math.min(want.elements(), start + PIECE);
+    FloatBuffer gaps = FloatBuffer.allocate(Math.toIntExact(Math.ceilDiv(want.elements(), TILE)));
+    FloatBuffer sizes = FloatBuffer.allocate(gaps.capacity());
+    for (long start = 0; start < want.elements(); start += piece) {
+      long end = Math.min(want.elements(), start + piece);
       Call call = stream.device().call(PROGRAM).on(stream).configuration(Map.of());
       call.with("expected", want.slice(0, start, end)).with("actual", got.slice(0, start, end));
       try (Tensors tiles = call.run()) {
-        worst = Math.max(worst, worst(tiles.get("gaps").toFloats(), tiles.get("sizes").toFloats()));
+        gaps.put(tiles.get("gaps").toFloats());
+        sizes.put(tiles.get("sizes").toFloats());
       }
     }
-    return worst;
+    return worst(gaps.array(), sizes.array());
   }
 
   private static double worst(float[] gaps, float[] sizes) {

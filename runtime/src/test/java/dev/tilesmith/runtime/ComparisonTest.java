@@ -6,10 +6,25 @@ import dev.tilesmith.ir.DType;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 final class ComparisonTest {
+  @Test
+  void theResultDoesNotDependOnWherePiecesEnd() {
+    try (Device device = Device.cpu()) {
+      long last = 3L * Comparison.TILE;
+      DeviceTensor want = device.zeros(DType.F32, last + 1),
+          got = device.zeros(DType.F32, last + 1);
+      want.select(0, last).upload(new float[] {4});
+      for (long piece : new long[] {Comparison.TILE, last, 2 * last}) {
+        assertThat(Comparison.difference(want, got, device.defaultStream(), piece))
+            .isEqualTo(4.0 / (4 + 1));
+      }
+    }
+  }
+
   @ParameterizedTest
   @CsvSource({
     "F32, 1, 1, 0",
