@@ -1,5 +1,6 @@
 package dev.tilesmith.autotune;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -17,11 +18,11 @@ final class Preparations<P> implements AutoCloseable {
           Runtime.getRuntime().availableProcessors(),
           Thread.ofPlatform().name("tilesmith-compile-", 1).daemon().factory());
   private final Queue<P> prepared = new ConcurrentLinkedQueue<>();
-  private final List<Future<P>> futures;
+  private final Map<Map<String, Integer>, Future<P>> futures = new HashMap<>();
 
   Preparations(Tunable<P> tunable, List<Map<String, Integer>> configurations) {
     this.tunable = tunable;
-    futures = configurations.stream().map(each -> pool.submit(() -> prepare(each))).toList();
+    configurations.forEach(each -> futures.put(each, pool.submit(() -> prepare(each))));
   }
 
   private P prepare(Map<String, Integer> configuration) {
@@ -30,10 +31,14 @@ final class Preparations<P> implements AutoCloseable {
     return candidate;
   }
 
-  /** Waits for one configuration, and throws what preparing it threw. */
-  P await(int index) throws InterruptedException {
+  /**
+   * Waits for one configuration, or prepares it now if it was not asked for, and throws what that
+   * threw.
+   */
+  P await(Map<String, Integer> configuration) throws InterruptedException {
+    Future<P> future = futures.get(configuration);
     try {
-      return futures.get(index).get();
+      return future == null ? prepare(configuration) : future.get();
     } catch (ExecutionException e) {
       if (e.getCause() instanceof Error error) {
         throw error;
@@ -44,7 +49,7 @@ final class Preparations<P> implements AutoCloseable {
 
   /** Starts no more, and waits for those under way: a native compiler cannot be interrupted. */
   void stop() {
-    futures.forEach(future -> future.cancel(false));
+    futures.values().forEach(future -> future.cancel(false));
     pool.close();
   }
 

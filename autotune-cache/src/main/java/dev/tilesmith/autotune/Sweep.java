@@ -30,11 +30,18 @@ final class Sweep<P> {
   private final String program;
   private final Tunable<P> tunable;
   private final SweepOptions options;
+  private final @Nullable Journal journal;
   private final LongSupplier nanoClock;
   private final long start;
   private final List<Candidate> candidates = new ArrayList<>();
 
-  Sweep(String program, Tunable<P> tunable, SweepOptions options, LongSupplier nanoClock) {
+  Sweep(
+      String program,
+      Tunable<P> tunable,
+      SweepOptions options,
+      @Nullable Journal journal,
+      LongSupplier nanoClock) {
+    this.journal = journal;
     this.program = program;
     this.tunable = tunable;
     this.options = options;
@@ -48,8 +55,13 @@ final class Sweep<P> {
     if (configurations.isEmpty()) {
       throw new TuningException(program + " has no configuration to try", null);
     }
-    try (var preparations = new Preparations<>(tunable, configurations)) {
-      screen(configurations, preparations);
+    Map<Map<String, Integer>, Trial> earlier =
+        journal == null ? Map.of() : journal.read(configurations);
+    List<Map<String, Integer>> untried =
+        configurations.stream().filter(each -> !earlier.containsKey(each)).toList();
+    try (var preparations = new Preparations<>(tunable, untried)) {
+      configurations.forEach(each -> candidates.add(new Candidate(each, preparations)));
+      screen(earlier);
       preparations.stop();
       while (having(Status.FINALIST).isEmpty()) {
         holdFinal();
@@ -58,25 +70,37 @@ final class Sweep<P> {
     return new SweepResult(candidates.stream().map(Candidate::trial).toList());
   }
 
-  private void screen(List<Map<String, Integer>> configurations, Preparations<P> preparations) {
+  private void screen(Map<Map<String, Integer>, Trial> earlier) {
     double best = Double.POSITIVE_INFINITY;
-    for (Map<String, Integer> configuration : configurations) {
-      int index = candidates.size();
-      var candidate = new Candidate(configuration);
-      candidates.add(candidate);
-      if (Double.isFinite(best) && overBudget()) {
+    boolean advanced = false;
+    int done = 0;
+    for (Candidate candidate : candidates) {
+      Trial known = earlier.get(candidate.configuration);
+      if (known != null) {
+        candidate.restore(known);
+        if (Double.isInfinite(best)) {
+          candidate.check(); // The first to pass is what later ones are compared with.
+        }
+      } else if (advanced && Double.isFinite(best) && overBudget()) {
         candidate.end(Status.SKIPPED, "the time budget was spent");
       } else {
-        candidate.attempt(() -> candidate.adopt(preparations.await(index)));
-        candidate.check();
-        do {
-          candidate.sample();
-        } while (candidate.samples.size() < FIRST_SAMPLES
-            && candidate.status == Status.TIMED
-            && candidate.fastest() <= HOPELESS * best);
-        best = Math.min(best, candidate.fastest());
+        tryOut(candidate, best);
+        advanced = true;
       }
-      options.listener().progress(candidate.trial(), index + 1, configurations.size());
+      best = Math.min(best, candidate.fastest());
+      options.listener().progress(candidate.trial(), ++done, candidates.size());
+    }
+  }
+
+  private void tryOut(Candidate candidate, double best) {
+    candidate.check();
+    do {
+      candidate.sample();
+    } while (candidate.samples.size() < FIRST_SAMPLES
+        && candidate.status == Status.TIMED
+        && candidate.fastest() <= HOPELESS * best);
+    if (journal != null) {
+      journal.append(candidate.trial());
     }
   }
 
@@ -133,19 +157,29 @@ final class Sweep<P> {
     Status status = Status.TIMED;
     Map<String, Integer> resources = Map.of();
     String reason = "";
-    @Nullable P prepared;
+    private final Preparations<P> preparations;
+    private @Nullable P prepared;
 
-    Candidate(Map<String, Integer> configuration) {
+    Candidate(Map<String, Integer> configuration, Preparations<P> preparations) {
       this.configuration = configuration;
+      this.preparations = preparations;
     }
 
-    void adopt(P ready) {
-      prepared = ready;
-      resources = tunable.resources(ready);
+    void restore(Trial trial) {
+      end(trial.status(), trial.reason());
+      samples.addAll(trial.samples());
+      resources = trial.resources();
     }
 
     void check() {
-      attempt(() -> tunable.check(requireNonNull(prepared)));
+      attempt(
+          () -> {
+            if (prepared == null) {
+              prepared = preparations.await(configuration);
+              resources = tunable.resources(prepared);
+            }
+            tunable.check(prepared);
+          });
     }
 
     void sample() {
@@ -178,6 +212,12 @@ final class Sweep<P> {
 
     /** Forgets the first samples: having been picked for them, they flatter. */
     void promote() {
+      if (prepared == null) {
+        check(); // Restored from the journal, so neither compiled nor warm.
+      }
+      if (status == Status.REJECTED) {
+        return;
+      }
       status = Status.FINALIST;
       samples.clear();
     }

@@ -10,7 +10,7 @@ import java.util.Map;
  * {@link RejectedException}, and the sweep goes on. Any other exception may mean that the device is
  * unusable, so it ends the sweep and nothing is stored.
  *
- * <p>Only {@link #prepare} runs on other threads. The rest runs on the thread that asked for the
+ * <p>Only {@link #prepare} may run on other threads. The rest runs on the thread that asked for the
  * sweep, one call at a time.
  *
  * @param <P> a configuration that is ready to run
@@ -21,6 +21,11 @@ public interface Tunable<P> {
 
   /** Identifies the program under one configuration. A cache hit calls nothing but this. */
   Signature signature(Map<String, Integer> configuration);
+
+  /** Text that is equal for sweeps of one key whose times are comparable: the exact sizes, say. */
+  default String workload() {
+    return "";
+  }
 
   /** Compiles a configuration. Called from many threads at once. */
   P prepare(Map<String, Integer> configuration);

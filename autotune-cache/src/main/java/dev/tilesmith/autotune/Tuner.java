@@ -5,6 +5,7 @@ import static java.lang.System.Logger.Level.DEBUG;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Picks configurations for one platform, from the cache or by a sweep. Safe across threads. */
 public final class Tuner {
@@ -36,31 +37,45 @@ public final class Tuner {
               case Lookup.Hit hit -> hit.winner().configuration();
               case Lookup.Miss(String reason) -> {
                 TuningCache.log().log(DEBUG, () -> "tuning " + key + ": " + reason);
-                yield sweep(key, tunable, options).winner().configuration();
+                yield sweep(key, tunable, options, null).winner().configuration();
               }
             });
   }
 
   /**
    * Sweeps whatever the cache holds, and stores the winner. A sweep cut short by its budget does
-   * not displace the valid winner of a complete one.
+   * not displace the valid winner of a complete one. Until a sweep is complete its trials are kept,
+   * for {@link SweepOptions#resuming}.
    *
-   * @throws TuningException if there is no winner; nothing is then stored
+   * @throws TuningException if there is no winner; none is then stored
    */
   public SweepResult sweep(TuningKey key, Tunable<?> tunable, SweepOptions options) {
     return inTurn(
         key,
         () -> {
-          SweepResult result = new Sweep<>(key.program(), tunable, options, System::nanoTime).run();
-          if (result.complete() || !hasCompleteWinner(key, tunable)) {
-            Trial best = result.winner();
-            Signature signature = tunable.signature(best.configuration());
-            cache.store(
-                new Winner(
-                    key, platform, signature, best.configuration(), best.ms(), result.complete()));
+          Journal journal = cache.journal(new Winner.Slot(key, platform), tunable);
+          if (!options.resume()) {
+            journal.delete();
+          }
+          SweepResult result = sweep(key, tunable, options, journal);
+          if (result.complete()) {
+            journal.delete();
           }
           return result;
         });
+  }
+
+  private SweepResult sweep(
+      TuningKey key, Tunable<?> tunable, SweepOptions options, @Nullable Journal journal) {
+    SweepResult result =
+        new Sweep<>(key.program(), tunable, options, journal, System::nanoTime).run();
+    if (result.complete() || !hasCompleteWinner(key, tunable)) {
+      Trial best = result.winner();
+      Signature signature = tunable.signature(best.configuration());
+      cache.store(
+          new Winner(key, platform, signature, best.configuration(), best.ms(), result.complete()));
+    }
+    return result;
   }
 
   private boolean hasCompleteWinner(TuningKey key, Tunable<?> tunable) {

@@ -5,9 +5,11 @@ import static java.lang.System.Logger.Level.WARNING;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URL;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -30,6 +32,7 @@ public final class TuningCache {
   /** The class-path resource that holds a jar's winners, in the format of {@link #file}. */
   public static final String SHIPPED = "META-INF/tilesmith/" + FILE_NAME;
 
+  private final Path folder;
   private final WinnerFile file;
   private final ClassLoader loader;
   private final Set<String> warned = ConcurrentHashMap.newKeySet();
@@ -46,7 +49,8 @@ public final class TuningCache {
 
   /** As {@link #TuningCache(Path)}, with the shipped winners of the given class loader. */
   public TuningCache(Path folder, ClassLoader loader) {
-    this.file = new WinnerFile(folder, this::warnOnce);
+    this.folder = folder;
+    this.file = new WinnerFile(folder.resolve(FILE_NAME), this::warnOnce);
     this.loader = loader;
   }
 
@@ -181,10 +185,32 @@ public final class TuningCache {
     return !incoming.equals(held) && (incoming.complete() || !held.complete() || !sameSpace);
   }
 
-  /** Forgets every winner but the shipped ones. */
+  /**
+   * Adds this cache's complete winners to a file that is to be shipped as {@value #SHIPPED}, making
+   * the file and its folders if need be.
+   *
+   * @return how many winners the file then holds
+   */
+  public int export(Path target) {
+    Map<Winner.Slot, Winner> winners = new HashMap<>();
+    if (Files.exists(target)) {
+      winners.putAll(WinnerFormat.parse(target.toString(), WinnerFile.readBytes(target)));
+    }
+    list().stream().filter(Winner::complete).forEach(winner -> winners.put(winner.slot(), winner));
+    new WinnerFile(target, this::warnOnce).overwrite(winners.values());
+    return winners.size();
+  }
+
+  /** Forgets every winner but the shipped ones, and every unfinished sweep. */
   public void clear() {
+    Journal.deleteAll(folder);
     file.update(Map::clear);
     unsaved.clear();
+  }
+
+  Journal journal(Winner.Slot slot, Tunable<?> tunable) {
+
+    return new Journal(folder, slot, tunable);
   }
 
   private Collection<Winner> own() {

@@ -12,6 +12,7 @@ import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,15 +27,13 @@ final class WinnerFile {
   /** A file lock belongs to the whole process, so its threads must queue before they take it. */
   private static final Object WRITERS = new Object();
 
-  private final Path folder;
   private final Path file;
   private final Consumer<String> warn;
   private byte @Nullable [] parsedBytes;
   private Map<Winner.Slot, Winner> parsed = Map.of();
 
-  WinnerFile(Path folder, Consumer<String> warn) {
-    this.folder = folder;
-    this.file = folder.resolve(TuningCache.FILE_NAME);
+  WinnerFile(Path file, Consumer<String> warn) {
+    this.file = file;
     this.warn = warn;
   }
 
@@ -69,7 +68,7 @@ final class WinnerFile {
   void update(Consumer<Map<Winner.Slot, Winner>> change) {
     synchronized (WRITERS) {
       try {
-        Files.createDirectories(folder);
+        createFolder();
         try (FileChannel channel = FileChannel.open(sibling(".lock"), CREATE, WRITE);
             FileLock _ = channel.lock()) {
           Map<Winner.Slot, Winner> winners = new HashMap<>(parseOrSetAside());
@@ -80,6 +79,20 @@ final class WinnerFile {
         throw CacheException.cannot("write", file, e);
       }
     }
+  }
+
+  /** Writes a file that no other process shares, and so leaves no lock file beside it. */
+  void overwrite(Collection<Winner> winners) {
+    try {
+      createFolder();
+      replace(WinnerFormat.print(file.toString(), winners));
+    } catch (IOException e) {
+      throw CacheException.cannot("write", file, e);
+    }
+  }
+
+  private void createFolder() throws IOException {
+    Files.createDirectories(file.toAbsolutePath().resolveSibling(""));
   }
 
   private synchronized Map<Winner.Slot, Winner> parse() {
@@ -118,6 +131,6 @@ final class WinnerFile {
   }
 
   private Path sibling(String suffix) {
-    return folder.resolve(TuningCache.FILE_NAME + suffix);
+    return file.resolveSibling(file.getFileName() + suffix);
   }
 }

@@ -161,8 +161,7 @@ final class WinnerFormat {
     out.writeEndObject();
   }
 
-  private static void printMap(JsonGenerator out, String name, Map<String, ?> map)
-      throws IOException {
+  static void printMap(JsonGenerator out, String name, Map<String, ?> map) throws IOException {
     out.writeObjectFieldStart(name);
     for (Map.Entry<String, ?> entry : map.entrySet()) {
       out.writeObjectField(entry.getKey(), entry.getValue());

@@ -3,6 +3,7 @@ package dev.tilesmith.autotune;
 import static dev.tilesmith.autotune.Replay.winner;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,21 +29,24 @@ class SharedFolderTest {
     }
   }
 
+  static Process start(Class<?> main, String... arguments) throws IOException {
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    var builder =
+        new ProcessBuilder(
+            java,
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            System.getProperty("java.class.path"),
+            main.getName());
+    builder.command().addAll(List.of(arguments));
+    return builder.redirectErrorStream(true).start();
+  }
+
   @Test
   void processesLoseNothingAndNoReaderFails() throws Exception {
     List<Process> writers = new ArrayList<>();
     for (int id = 0; id < 8; id++) {
-      writers.add(
-          new ProcessBuilder(
-                  Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                  "-XX:TieredStopAtLevel=1",
-                  "-cp",
-                  System.getProperty("java.class.path"),
-                  Writer.class.getName(),
-                  folder.toString(),
-                  Integer.toString(id))
-              .redirectErrorStream(true)
-              .start());
+      writers.add(start(Writer.class, folder.toString(), Integer.toString(id)));
     }
     var reader = new TuningCache(folder);
     List<Integer> seen = new ArrayList<>();

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Timeout;
 class SweepTest {
   /** Each sample takes one second by this clock. */
   private static SweepResult sweep(Replay replay, SweepOptions options) {
-    return new Sweep<>("scan", replay, options, () -> replay.measured.size() * 1_000_000_000L)
+    return new Sweep<>("scan", replay, options, null, () -> replay.measured.size() * 1_000_000_000L)
         .run();
   }
 
