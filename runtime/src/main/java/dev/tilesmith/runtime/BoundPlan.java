@@ -107,10 +107,25 @@ final class BoundPlan {
       for (NamedStep named : steps) {
         launcher.launch(named.kernel(), named.step(), invocation);
       }
+      Recording recording = Recording.of(stream.device());
+      if (recording != null) {
+        record(invocation, recording);
+      }
       return outputs;
     } catch (RuntimeException | Error e) {
       outputs.close();
       throw e;
+    }
+  }
+
+  private void record(Invocation invocation, Recording recording) {
+    List<DeviceTensor> kept = new ArrayList<>();
+    for (Slot slot : frame.slots()) {
+      kept.add(recording.use(invocation.tensors().get(kept.size()), slot.isWritten()));
+    }
+    Map<String, Float> scalars = Map.copyOf(invocation.scalars());
+    for (NamedStep named : steps) {
+      recording.add(on -> named.step().run(new Invocation(kept, scalars, on, new ArrayList<>())));
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.tilesmith.runtime;
 
+import dev.tilesmith.autotune.Lookup;
 import dev.tilesmith.autotune.SweepOptions;
 import dev.tilesmith.autotune.SweepResult;
 import dev.tilesmith.dsl.Program;
@@ -33,12 +34,14 @@ public final class Call {
   private final List<Report> reports = new ArrayList<>();
   private @Nullable Map<String, Integer> configuration;
   private boolean saves;
+  private boolean poisons;
   private Stream stream;
 
   Call(Program program, ProgramRunner runner, Stream stream) {
     this.program = program;
     this.runner = runner;
     this.stream = stream;
+    poisons = stream.device().kind() != Device.Kind.CUDA;
   }
 
   /** Passes an input, or the memory for an output. Null stands for a tensor that is absent. */
@@ -79,7 +82,19 @@ public final class Call {
     return this;
   }
 
-  /** Forces these tunables, and the defaults of the others, in place of the tuner's choice. */
+  /**
+   * Fills new outputs and workspaces with NaN before each run, so that an element which is read or
+   * left unwritten shows. {@code cpu} and {@code sim} always do.
+   */
+  public Call poisoned() {
+    poisons = true;
+    return this;
+  }
+
+  /**
+   * Forces these tunables in place of the tuner's choice. The others take the first values that
+   * fit.
+   */
   public Call configuration(Map<String, Integer> choices) {
     configuration = Collections.unmodifiableMap(new LinkedHashMap<>(choices));
     return this;
@@ -99,20 +114,24 @@ public final class Call {
    * @throws InputException before any launch, if the arguments do not fit the program
    */
   public Tensors run() {
-    boolean poison = stream.device().kind() != Device.Kind.CUDA;
-    return runner
-        .prepare(this)
-        .run(this, tensors, poison ? BoundPlan.POISON : null, BoundPlan.Launcher.ONCE);
+    ProgramRunner.Prepared prepared = runner.prepare(this);
+    Recording recording = Recording.of(stream.device());
+    if (recording != null) {
+      prepared.checks().watchOffsets(this, recording);
+    }
+    return prepared
+        .plan()
+        .run(this, tensors, poisons ? BoundPlan.POISON : null, BoundPlan.Launcher.ONCE);
   }
 
   /** The plan, with its configuration, that {@link #run} uses. This may tune and compile. */
   public Plan plan() {
-    return runner.prepare(this).plan();
+    return runner.prepare(this).plan().plan();
   }
 
   /** The scratch memory that {@link #run} takes besides its outputs. This may tune and compile. */
   public long workspaceBytes() {
-    return runner.prepare(this).workspaceBytes();
+    return runner.prepare(this).plan().workspaceBytes();
   }
 
   /**
@@ -128,7 +147,7 @@ public final class Call {
               timings.put(
                   timings.containsKey(kernel) ? kernel + " #" + (timings.size() + 1) : kernel,
                   timer.repeat(repeats, () -> step.run(invocation)));
-      runner.prepare(this).run(this, tensors, null, timed).close();
+      runner.prepare(this).plan().run(this, tensors, null, timed).close();
     }
     return timings;
   }
@@ -143,7 +162,14 @@ public final class Call {
    * for later calls. None of the caller's tensors is changed.
    */
   public SweepResult sweep(SweepOptions options) {
-    return runner.sweep(this, options);
+    return Recording.apart(() -> runner.sweep(this, options));
+  }
+
+  /**
+   * On a GPU, the stored winner for this very call, or the reason why there is none. Tunes nothing.
+   */
+  public Lookup winner() {
+    return runner.lookup(this);
   }
 
   /** On the simulator, what it saw of each launch of the latest run; elsewhere nothing. */

@@ -6,6 +6,7 @@ import dev.tilesmith.runtime.Frame.Slot;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The checks that a shape does not settle, and so every call repeats: aliasing and offsets. */
 final class CallChecks {
@@ -39,11 +40,23 @@ final class CallChecks {
         }
       }
     }
-    Signature.Packing packing = signature.packing();
-    DeviceTensor offsets = packing == null ? null : call.tensors().get(packing.offsets());
-    if (packing != null && offsets != null) {
-      checkOffsets(packing, offsets.knownLongs());
+    DeviceTensor offsets = offsetsOf(call);
+    if (offsets != null) {
+      checkOffsets(offsets.knownLongs());
     }
+  }
+
+  /** Has a graph check the call's offsets again, since they may change between replays. */
+  void watchOffsets(Call call, Recording recording) {
+    DeviceTensor offsets = offsetsOf(call);
+    if (offsets != null) {
+      recording.watch(offsets, this::checkOffsets);
+    }
+  }
+
+  private @Nullable DeviceTensor offsetsOf(Call call) {
+    Signature.Packing packing = signature.packing();
+    return packing == null ? null : call.tensors().get(packing.offsets());
   }
 
   private void checkApart(Slot output, Slot other, Call call) {
@@ -93,10 +106,11 @@ final class CallChecks {
   }
 
   @SuppressWarnings("ReferenceEquality")
-  private void checkOffsets(Signature.Packing packing, long[] offsets) {
+  private void checkOffsets(long[] offsets) {
     if (offsets == validOffsets) {
       return;
     }
+    Signature.Packing packing = Objects.requireNonNull(signature.packing());
     long time = Objects.requireNonNull(frame.dimensions().get(packing.time()));
     if (offsets[0] != 0) {
       throw badOffsets(packing, time, "starts at " + offsets[0]);

@@ -5,10 +5,14 @@ import dev.tilesmith.autotune.Signature;
 import dev.tilesmith.autotune.Tunable;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Plan;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +51,28 @@ final class Candidates implements Tunable<Candidates.Candidate>, AutoCloseable {
     for (Plan plan : call.program().traceAll(frame.binding().specialization())) {
       plans.put(plan.configuration(), plan);
     }
-    return List.copyOf(plans.keySet());
+    return newKernelsFirst(plans.values());
+  }
+
+  /**
+   * Most configurations of a plan with several kernels only recombine those of earlier ones.
+   * Putting them last keeps every core compiling, and lets a short budget see each kernel once.
+   */
+  private static List<Map<String, Integer>> newKernelsFirst(Collection<Plan> space) {
+    Set<String> seen = new HashSet<>();
+    List<Map<String, Integer>> novel = new ArrayList<>(), recombined = new ArrayList<>();
+    for (Plan plan : space) {
+      List<String> kernels =
+          plan.launches().stream().map(each -> each.kernel().toString()).toList();
+      (seen.addAll(kernels) ? novel : recombined).add(plan.configuration());
+    }
+    novel.addAll(recombined);
+    return novel;
+  }
+
+  @Override
+  public String workload() {
+    return frame.slots().stream().map(Frame.Slot::layout).toList().toString();
   }
 
   @Override

@@ -7,7 +7,6 @@ import dev.tilesmith.codegen.thread.ThreadKernel;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.plan.Addressing;
 import dev.tilesmith.plan.Launch;
-import dev.tilesmith.runtime.cuda.Cubin;
 import dev.tilesmith.runtime.cuda.CubinCache;
 import dev.tilesmith.runtime.cuda.Gpu;
 import dev.tilesmith.runtime.cuda.GpuTimer;
@@ -59,25 +58,36 @@ final class CudaEngine implements Engine {
     };
   }
 
-  /** Configurations often differ in only one of their kernels; equal ones are loaded once. */
+  /** Configurations often differ in only one of their kernels; equal ones are built once. */
   private final class Modules implements Kernels {
-    private record Identity(String source, int threads, int sharedBytes) {}
-
-    private final Memo<Identity, LoadedKernel> loaded = new Memo<>();
+    private final Memo<String, LoadedKernel> loaded = new Memo<>();
 
     @Override
     public Kernel build(Launch launch, Map<String, Addressing> addressing) {
-      ThreadKernel kernel = Compiler.lower(launch, addressing, target);
-      int sharedBytes = kernel.sharedBytes();
-      UnfitException.checkSharedMemory(kernel.name(), sharedBytes, target.sharedBytes());
-      Identity identity = new Identity(Compiler.cuda(kernel), kernel.threads(), sharedBytes);
-      return new CudaKernel(loaded.get(identity, _ -> load(kernel, identity)), kernel.arguments());
+      String recipe = Recipes.of(launch, addressing, target);
+      return new CudaKernel(
+          loaded.get(recipe, _ -> load(launch, addressing, recipe)), launch.arguments());
     }
 
-    private LoadedKernel load(ThreadKernel kernel, Identity identity) {
-      Cubin cubin = cubins.compile(identity.source(), target.architecture());
-      (cubin.isFromCache() ? counters.cubinHits : counters.compiles).increment();
-      return new LoadedKernel(gpu, cubin, kernel.name(), kernel.threads(), identity.sharedBytes());
+    private LoadedKernel load(Launch launch, Map<String, Addressing> addressing, String recipe) {
+      Optional<String> lasting = Recipes.COMPILER.map(compiler -> compiler + recipe);
+      CubinCache.Kernel kernel =
+          lasting
+              .flatMap(text -> cubins.find(text, target.architecture()))
+              .orElseGet(() -> compile(Compiler.lower(launch, addressing, target), lasting));
+      (kernel.cubin().isFromCache() ? counters.cubinHits : counters.compiles).increment();
+      return new LoadedKernel(
+          gpu, kernel.cubin(), launch.kernel().name(), kernel.threads(), kernel.sharedBytes());
+    }
+
+    private CubinCache.Kernel compile(ThreadKernel kernel, Optional<String> recipe) {
+      UnfitException.checkSharedMemory(kernel.name(), kernel.sharedBytes(), target.sharedBytes());
+      String source = Compiler.cuda(kernel), architecture = target.architecture();
+      var compiled =
+          new CubinCache.Kernel(
+              cubins.compile(source, architecture), kernel.threads(), kernel.sharedBytes());
+      recipe.ifPresent(text -> cubins.remember(text, source, architecture, compiled));
+      return compiled;
     }
 
     @Override

@@ -171,6 +171,16 @@ public final class Device implements AutoCloseable {
     }
   }
 
+  /**
+   * Runs {@code calls} once, and returns a graph that repeats them: every call, {@code copyFrom}
+   * and {@code zeros} that this thread makes on this device meanwhile, in order, whatever its
+   * stream. They may tune, compile and allocate, but not upload or download.
+   */
+  public Graph capture(Runnable calls) {
+    requireOpen();
+    return Recording.capture(this, calls);
+  }
+
   /** Overrides {@code TILESMITH_TUNE}. Only a GPU is tuned. */
   public void setTuningPolicy(TuningPolicy policy) {
     tuning.setPolicy(policy);

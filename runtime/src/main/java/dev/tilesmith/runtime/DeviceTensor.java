@@ -4,7 +4,9 @@ import dev.tilesmith.ir.DType;
 import dev.tilesmith.plan.InputException;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A strided array in a device's memory. Views share that memory, and closing any of them frees it
@@ -131,6 +133,7 @@ public final class DeviceTensor implements AutoCloseable {
   /** Sets every element from {@code source}, which holds {@link #bytes} bytes. Returns this. */
   public DeviceTensor upload(MemorySegment source) {
     requireBytes(source);
+    Recording.refuse(device(), "upload");
     if (layout.mayOverlapItself()) {
       throw new InputException("cannot write to " + this + ": its elements overlap");
     }
@@ -184,6 +187,7 @@ public final class DeviceTensor implements AutoCloseable {
   /** Copies every element to {@code target}, which holds {@link #bytes} bytes. */
   public void download(MemorySegment target) {
     requireBytes(target);
+    Recording.refuse(device(), "download");
     if (target.isReadOnly()) {
       throw new InputException("cannot download to read-only memory");
     }
@@ -244,7 +248,7 @@ public final class DeviceTensor implements AutoCloseable {
   void fillSpan(byte value, Stream stream) {
     storage.beforeWrite(stream);
     if (elements() > 0) {
-      device().backend().fill(address, spanBytes(), value, stream.handle());
+      queue(stream, null, on -> device().backend().fill(address, spanBytes(), value, on.handle()));
     }
   }
 
@@ -253,8 +257,28 @@ public final class DeviceTensor implements AutoCloseable {
     source.storage.block().beforeRead(stream);
     storage.beforeWrite(stream);
     if (elements() > 0) {
-      device().backend().copy(source.address, address, spanBytes(), stream.handle());
+      queue(
+          stream,
+          source,
+          on -> device().backend().copy(source.address, address, spanBytes(), on.handle()));
     }
+  }
+
+  private void queue(Stream stream, @Nullable DeviceTensor source, Consumer<Stream> write) {
+    write.accept(stream);
+    Recording recording = Recording.of(device());
+    if (recording != null) {
+      recording.use(this, true);
+      if (source != null) {
+        recording.use(source, false);
+      }
+      recording.add(write);
+    }
+  }
+
+  /** The same view, which stays open when this one is closed and keeps no memory alive. */
+  DeviceTensor alias() {
+    return new DeviceTensor(new Storage(device(), storage.block(), false), dtype, layout, address);
   }
 
   boolean isSameView(DeviceTensor other) {
@@ -263,9 +287,14 @@ public final class DeviceTensor implements AutoCloseable {
 
   /** As {@link #toLongs}, but without waiting for the device if the host knows the values. */
   long[] knownLongs() {
+    return knownLongs(this);
+  }
+
+  /** Reads through an {@link #alias} if it must, so this tensor may be closed. */
+  long[] knownLongs(DeviceTensor alias) {
     long[] values = storage.recall(this);
     if (values == null) {
-      values = toLongs();
+      values = alias.toLongs();
       storage.remember(this, values);
     }
     return values;

@@ -1,11 +1,13 @@
 package dev.tilesmith.runtime;
 
+import dev.tilesmith.autotune.Lookup;
 import dev.tilesmith.autotune.SweepOptions;
 import dev.tilesmith.autotune.SweepResult;
 import dev.tilesmith.autotune.TuningKey;
 import dev.tilesmith.dsl.Program;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.plan.Addressing;
+import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Plan;
 import dev.tilesmith.plan.Signature;
 import dev.tilesmith.plan.Specialization;
@@ -26,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 final class ProgramRunner {
   private static final int MOST_SHAPES = 4096;
 
+  record Prepared(CallChecks checks, BoundPlan plan) {}
+
   private record TensorShape(String name, DType dtype, Layout layout, long misalignment) {}
 
   private record CallShape(
@@ -34,15 +38,13 @@ final class ProgramRunner {
       boolean saves,
       @Nullable Map<String, Integer> configuration) {}
 
-  private record Prepared(CallChecks checks, BoundPlan plan) {}
-
   private record Traced(Specialization specialization, Map<String, Integer> choices) {}
 
-  /** Without a configuration: the first that fits the device. */
+  /** Stands for the first configuration that agrees with the choices and fits the device. */
   private record Variant(
       Specialization specialization,
       Map<String, Addressing> addressing,
-      @Nullable Map<String, Integer> configuration) {}
+      Map<String, Integer> choices) {}
 
   private record Built(Plan plan, List<Engine.Kernel> kernels) {}
 
@@ -50,7 +52,7 @@ final class ProgramRunner {
   private final Engine.Kernels kernels;
   private final Tuning tuning;
   private final Map<CallShape, Prepared> shapes = new ConcurrentHashMap<>();
-  private final Map<TuningKey, Optional<Map<String, Integer>>> winners = new ConcurrentHashMap<>();
+  private final Map<TuningKey, Map<String, Integer>> winners = new ConcurrentHashMap<>();
   private final Memo<Variant, Built> variants = new Memo<>();
   private final Memo<Traced, Plan> plans = new Memo<>();
 
@@ -65,25 +67,34 @@ final class ProgramRunner {
   }
 
   /** Checks a call, and returns what runs it. */
-  BoundPlan prepare(Call call) {
+  Prepared prepare(Call call) {
+    return Recording.isActive() ? Recording.apart(() -> findOrBuild(call)) : findOrBuild(call);
+  }
+
+  private Prepared findOrBuild(Call call) {
     CallShape shape = shapeOf(call);
     Prepared known = shapes.get(shape);
     if (known != null) {
       known.checks().check(call);
-      return known.plan();
+      return known;
     }
     Frame frame = Frame.of(signature, call);
     CallChecks checks = new CallChecks(signature, frame);
     checks.check(call);
-    Map<String, Integer> configuration =
-        shape.configuration() != null ? shape.configuration() : winner(call, frame).orElse(null);
-    Built built = built(call.program(), frame, configuration);
-    BoundPlan plan = new BoundPlan(built.plan(), built.kernels(), frame);
+    Map<String, Integer> choices =
+        shape.configuration() != null ? shape.configuration() : winner(call, frame);
+    Built built = built(call.program(), frame, choices);
+    Prepared prepared = new Prepared(checks, new BoundPlan(built.plan(), built.kernels(), frame));
     if (shapes.size() >= MOST_SHAPES) {
       shapes.clear();
     }
-    shapes.put(shape, new Prepared(checks, plan));
-    return plan;
+    shapes.put(shape, prepared);
+    return prepared;
+  }
+
+  Lookup lookup(Call call) {
+    Frame frame = Frame.of(signature, call);
+    return tuning.lookup(TuningKeys.of(call.program(), frame), plansOf(call.program(), frame));
   }
 
   SweepResult sweep(Call call, SweepOptions options) {
@@ -133,39 +144,64 @@ final class ProgramRunner {
     return new CallShape(tensors, call.options(), call.saves(), call.forcedConfiguration());
   }
 
-  private Optional<Map<String, Integer>> winner(Call call, Frame frame) {
+  private Map<String, Integer> winner(Call call, Frame frame) {
     // An empty problem has no time to measure, and must not decide for its size class.
     if (!tuning.isActive() || call.tensors().values().stream().anyMatch(t -> t.elements() == 0)) {
-      return Optional.empty();
+      return Map.of();
     }
     TuningKey key = TuningKeys.of(call.program(), frame);
-    Optional<Map<String, Integer>> known = winners.get(key);
+    Map<String, Integer> known = winners.get(key);
     if (known == null) {
-      Specialization specialization = frame.binding().specialization();
-      known = tuning.choose(key, call, frame, c -> trace(call.program(), specialization, c));
+      known = tuning.choose(key, call, frame, plansOf(call.program(), frame));
       winners.put(key, known);
     }
     return known;
   }
 
-  private Built built(Program program, Frame frame, @Nullable Map<String, Integer> configuration) {
-    Specialization specialization = frame.binding().specialization();
-    return variants.get(
-        new Variant(specialization, frame.addressing(), configuration),
-        _ ->
-            configuration == null
-                ? firstThatFits(program, frame)
-                : build(trace(program, specialization, configuration), frame));
+  private Tuning.Plans plansOf(Program program, Frame frame) {
+    return new Tuning.Plans() {
+      @Override
+      public Plan trace(Map<String, Integer> choices) {
+        return ProgramRunner.this.trace(program, frame.binding().specialization(), choices);
+      }
+
+      @Override
+      public boolean build(Map<String, Integer> configuration) {
+        try {
+          trace(configuration);
+        } catch (InputException outsideTheSpace) {
+          return false;
+        }
+        try {
+          built(program, frame, configuration);
+          return true;
+        } catch (UnfitException e) {
+          return false;
+        }
+      }
+    };
   }
 
-  private Built firstThatFits(Program program, Frame frame) {
+  private Built built(Program program, Frame frame, Map<String, Integer> choices) {
+    return variants.get(
+        new Variant(frame.binding().specialization(), frame.addressing(), choices),
+        _ -> firstThatFits(program, frame, choices));
+  }
+
+  private Built firstThatFits(Program program, Frame frame, Map<String, Integer> choices) {
     Specialization specialization = frame.binding().specialization();
+    Plan first = trace(program, specialization, choices);
     try {
-      return build(trace(program, specialization, Map.of()), frame);
+      return build(first, frame);
     } catch (UnfitException unfit) {
+      if (first.configuration().equals(choices)) {
+        throw unfit;
+      }
       for (Plan plan : program.traceAll(specialization)) {
         try {
-          return build(plan, frame);
+          if (plan.configuration().entrySet().containsAll(choices.entrySet())) {
+            return build(plan, frame);
+          }
         } catch (UnfitException another) {
           unfit.addSuppressed(another);
         }

@@ -1,6 +1,7 @@
 package dev.tilesmith.runtime;
 
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** The memory that a tensor shares with its views. */
@@ -13,6 +14,10 @@ final class Storage {
   private final Block block;
   private final boolean owned;
   private final AtomicBoolean closed = new AtomicBoolean();
+
+  /** One until it is closed, and one for each graph that uses it. */
+  private final AtomicInteger holders = new AtomicInteger(1);
+
   private volatile boolean exposed;
   private volatile @Nullable Snapshot snapshot;
 
@@ -57,9 +62,29 @@ final class Storage {
         : null;
   }
 
-  void close() {
-    if (closed.compareAndSet(false, true) && owned) {
+  /** As a read or write, by a graph that may hold this memory although it is closed. */
+  void beforeReplay(Stream stream, boolean written) {
+    if (written) {
+      block.beforeWrite(stream);
+      snapshot = null;
+    } else {
+      block.beforeRead(stream);
+    }
+  }
+
+  void retain() {
+    holders.incrementAndGet();
+  }
+
+  void release() {
+    if (holders.decrementAndGet() == 0 && owned) {
       device.pool().give(block);
+    }
+  }
+
+  void close() {
+    if (closed.compareAndSet(false, true)) {
+      release();
     }
   }
 }

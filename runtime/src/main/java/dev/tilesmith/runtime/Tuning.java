@@ -15,7 +15,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 
 /** One device's way to a configuration: the cache, and on a miss its policy. */
 final class Tuning {
@@ -45,33 +44,65 @@ final class Tuning {
     return engine.platform().isPresent();
   }
 
-  /** The configuration for a call; nothing stands for the default one. */
-  Optional<Map<String, Integer>> choose(
-      TuningKey key, Call call, Frame frame, Function<Map<String, Integer>, Plan> tracer) {
-    Lookup lookup = cache.lookup(key, platform(), c -> Candidates.signatureOf(tracer.apply(c)));
-    return switch (lookup) {
-      case Lookup.Hit hit -> {
+  /** One call's plans, which its runner remembers. */
+  interface Plans {
+    Plan trace(Map<String, Integer> choices);
+
+    /**
+     * Builds a configuration, unless it is outside the search space or too large for the device.
+     */
+    boolean build(Map<String, Integer> configuration);
+  }
+
+  Lookup lookup(TuningKey key, Plans plans) {
+    return cache.lookup(key, platform(), choices -> Candidates.signatureOf(plans.trace(choices)));
+  }
+
+  /** The configuration for a call. The empty one stands for the default. */
+  Map<String, Integer> choose(TuningKey key, Call call, Frame frame, Plans plans) {
+    return switch (lookup(key, plans)) {
+      case Lookup.Hit hit when plans.build(hit.winner().configuration()) -> {
         counters.winnerHits.increment();
-        yield Optional.of(hit.winner().configuration());
+        yield hit.winner().configuration();
       }
-      case Lookup.Miss _ when policy == TuningPolicy.NEVER -> Optional.empty();
-      case Lookup.Miss _ when tracer.apply(Map.of()).tunables().isEmpty() -> Optional.empty();
-      case Lookup.Miss(String reason) when policy == TuningPolicy.FAIL ->
+      // A fingerprint leaves out the compiler, whose next release may need more shared memory.
+      case Lookup.Hit _ -> untuned(key, "as its winner no longer fits: run `tilesmith tune`");
+      case Lookup.Miss(String reason) when policy == TuningPolicy.FAIL -> {
+        if (hasChoices(plans)) {
           throw new DeviceException(
               "%s is not tuned (%s): run `tilesmith tune` for this shape, or set TILESMITH_TUNE=miss"
                   .formatted(key, reason));
-      case Lookup.Miss _ -> tune(key, call, frame);
+        }
+        yield Map.of();
+      }
+      case Lookup.Miss _ -> {
+        Optional<Map<String, Integer>> near =
+            new NearWinners(call.program(), key).among(cache.shipped(), platform(), plans::build);
+        if (near.isPresent()) {
+          counters.winnerHits.increment();
+          yield near.get();
+        }
+        yield policy == TuningPolicy.MISS && hasChoices(plans) ? tune(key, call, frame) : Map.of();
+      }
     };
   }
 
-  private Optional<Map<String, Integer>> tune(TuningKey key, Call call, Frame frame) {
+  private static boolean hasChoices(Plans plans) {
+    return !plans.trace(Map.of()).tunables().isEmpty();
+  }
+
+  private Map<String, Integer> tune(TuningKey key, Call call, Frame frame) {
     try (Candidates candidates = new Candidates(engine, call, frame, counters)) {
-      return Optional.of(new Tuner(cache, platform()).choose(key, candidates, onMiss));
+      return new Tuner(cache, platform()).choose(key, candidates, onMiss);
     } catch (OutOfDeviceMemoryException e) {
-      System.getLogger(Tuning.class.getPackageName())
-          .log(WARNING, key.program() + " runs untuned, for want of memory for scratch outputs");
-      return Optional.empty();
+      return untuned(key, "for want of memory for scratch outputs");
     }
+  }
+
+  private static Map<String, Integer> untuned(TuningKey key, String why) {
+    System.getLogger(Tuning.class.getPackageName())
+        .log(WARNING, key.program() + " runs untuned, " + why);
+    return Map.of();
   }
 
   SweepResult sweep(TuningKey key, Call call, Frame frame, SweepOptions options) {

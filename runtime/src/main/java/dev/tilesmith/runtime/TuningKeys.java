@@ -6,11 +6,10 @@ import dev.tilesmith.plan.Addressing;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Specialization;
 import dev.tilesmith.runtime.Frame.Slot;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
-import java.util.TreeMap;
-import java.util.TreeSet;
 
 /** Decides which calls share a tuning winner. */
 final class TuningKeys {
@@ -24,30 +23,25 @@ final class TuningKeys {
         .forEach((part, value) -> values.put(part, number(name, part, value)));
     Map<String, String> dtypes = new LinkedHashMap<>();
     frame.slots().forEach(slot -> dtypes.put(slot.name(), slot.dtype().toString()));
-    return new TuningKey(name, values, dtypes, shapeClass(program, frame));
+    return new TuningKey(name, values, dtypes, shapeClass(program, frame).toString());
   }
 
-  /**
-   * For example {@code D=60 reverse x:align8 length<=4096}. Which optional tensors are present
-   * shows in the key's types.
-   */
-  private static String shapeClass(Program program, Frame frame) {
+  /** Which optional tensors are present shows in the key's types. */
+  private static ShapeClass shapeClass(Program program, Frame frame) {
     Specialization specialization = frame.binding().specialization();
-    StringJoiner parts = new StringJoiner(" ");
-    new TreeMap<>(specialization.dimensions()).forEach((dim, size) -> parts.add(dim + "=" + size));
-    new TreeSet<>(specialization.options()).forEach(parts::add);
+    List<String> alignments = new ArrayList<>();
     for (Slot slot : frame.slots()) {
       int bytes = slot.addressing().vector() * slot.dtype().bytes();
       if (slot.dtype().isFloat() && bytes < Addressing.MAX_BYTES) {
-        parts.add(slot.name() + ":align" + bytes);
+        alignments.add(slot.name() + ":align" + bytes);
       }
     }
+    Map<String, Long> sizes = new LinkedHashMap<>();
     program
         .signature()
         .sizeClasses()
-        .forEach(
-            (size, expr) -> parts.add(size + "<=" + powerOfTwo(expr.evaluate(frame.dimensions()))));
-    return parts.toString();
+        .forEach((size, expr) -> sizes.put(size, powerOfTwo(expr.evaluate(frame.dimensions()))));
+    return new ShapeClass(specialization.dimensions(), specialization.options(), alignments, sizes);
   }
 
   private static long powerOfTwo(long size) {

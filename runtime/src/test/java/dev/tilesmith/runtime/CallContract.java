@@ -206,4 +206,29 @@ abstract class CallContract {
         .allMatch(ms -> ms > 0);
     assertThat(call.timeLaunches(2)).containsOnlyKeys("cube_forward_square", "cube_forward_finish");
   }
+
+  @Test
+  void poisonShowsWhatIsLeftUnwritten() {
+    Call call =
+        device
+            .call(new Programs.Faulty(Programs.Faulty.RIGHT, Programs.Faulty.HALF_WRITTEN))
+            .with("x", ramp(device, 512))
+            .poisoned();
+    assertThat(result(call.configuration(Map.of()))[511]).isEqualTo(1024);
+    assertThat(result(call.configuration(Map.of("FAULT", Programs.Faulty.HALF_WRITTEN)))[511])
+        .isNaN();
+  }
+
+  @Test
+  void specialConstantsSurvive() {
+    Call call =
+        device
+            .call(new Programs.Constants())
+            .with("floats", device.zeros(F32, Programs.Constants.FLOATS.length));
+    try (Tensors out = call.run()) {
+      assertThat(Arrays.toString(out.get("floats").toFloats()))
+          .isEqualTo(Arrays.toString(Programs.Constants.FLOATS));
+      assertThat(out.get("longs").toLongs()).containsExactly(Long.MIN_VALUE, Long.MAX_VALUE);
+    }
+  }
 }

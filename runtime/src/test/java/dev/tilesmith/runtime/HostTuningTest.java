@@ -6,11 +6,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.tilesmith.autotune.Platform;
 import dev.tilesmith.autotune.SweepOptions;
 import dev.tilesmith.autotune.TuningCache;
+import dev.tilesmith.ir.DType;
 import dev.tilesmith.runtime.memory.HostBackend;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tunes without a GPU: the interpreter runs the kernels, and each block takes a millisecond. */
 final class HostTuningTest extends TuningContract {
@@ -76,6 +85,10 @@ final class HostTuningTest extends TuningContract {
     mostBlocks = 2;
     device.setTuningPolicy(TuningPolicy.NEVER);
     assertThat(scale(device, 128).plan().configuration()).containsEntry("ROWS", 64);
+    assertThat(scale(device, 128).configuration(Map.of()).plan().configuration())
+        .containsEntry("ROWS", 64);
+    assertThatThrownBy(scale(device, 128).configuration(Map.of("ROWS", 32))::run)
+        .isInstanceOf(UnfitException.class);
     assertThat(scale(device, 128).buildAll().getFirst().misfit()).isPresent();
     assertThat(scale(device, 128).sweep(SweepOptions.FULL).trials().getFirst().reason())
         .contains("needs 4000 bytes of shared memory, and the limit is 2000");
@@ -104,5 +117,69 @@ final class HostTuningTest extends TuningContract {
     assertThat(TuningPolicy.parse(" Never\r")).isEqualTo(TuningPolicy.NEVER);
     assertThat(TuningPolicy.parse(null)).isEqualTo(TuningPolicy.MISS);
     assertThatThrownBy(() -> TuningPolicy.parse("0")).hasMessageContaining("miss, never or fail");
+  }
+
+  /**
+   * A device with an empty cache, whose jar ships what {@link #device} has tuned, after an edit.
+   */
+  private Device withShipped(UnaryOperator<String> edit) throws IOException {
+    Path jar = Files.createTempDirectory(cache, "jar"), resource = jar.resolve(TuningCache.SHIPPED);
+    new TuningCache(cache).export(resource);
+    Files.writeString(resource, edit.apply(Files.readString(resource)));
+    Thread thread = Thread.currentThread();
+    ClassLoader usual = thread.getContextClassLoader();
+    thread.setContextClassLoader(new URLClassLoader(new URL[] {jar.toUri().toURL()}, null));
+    try {
+      return new Device(
+          Device.Kind.CPU,
+          "scripted",
+          new HostBackend(),
+          _ -> new ScriptedEngine(),
+          jar.resolve("cache"));
+    } finally {
+      thread.setContextClassLoader(usual);
+    }
+  }
+
+  @Test
+  void aSimilarCallTakesTheNearestShippedWinner() throws IOException {
+    assertThat(scale(device, 64).plan().configuration()).containsEntry("ROWS", 64);
+    assertThat(scale(device, 1024).plan().configuration()).containsEntry("ROWS", 128);
+    try (Device user = withShipped(text -> text)) {
+      int built = builds.get();
+      Call call = scale(user, 100).scalar("factor", 3).flag("negate", true);
+      call.with("cu_seqlens", user.allocate(DType.I32, 2).upload(new int[] {0, 100}));
+      assertThat(call.plan().configuration()).containsEntry("ROWS", 64);
+      assertThat(builds).hasValue(built + 1);
+      assertThat(scale(user, 400).plan().configuration()).containsEntry("ROWS", 128);
+      assertThat(user.statistics().sweeps()).isZero();
+
+      scale(user, 2).plan();
+      user.call(scale).with("x", user.zeros(DType.BF16, 1, 64, 8)).plan();
+      user.call(scale).with("x", Programs.ramp(user, 1, 64, 16)).plan();
+      assertThat(user.statistics().sweeps()).as("for a far size, type and width").isEqualTo(3);
+      user.setTuningPolicy(TuningPolicy.FAIL);
+      assertThatThrownBy(call::run).hasMessageContaining("is not tuned");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"gpu", "nvrtc", "fingerprint", "search_space"})
+  void aNearWinnerOfAnotherPlatformOrSourceIsAMiss(String field) throws IOException {
+    scale(device, 64).plan();
+    try (Device user = withShipped(text -> text.replace(field + "\": \"", field + "\": \"other"))) {
+      scale(user, 100).plan();
+      assertThat(user.statistics().sweeps()).isOne();
+    }
+  }
+
+  @Test
+  void aWinnerThatDoesNotFitIsPassedOver() throws IOException {
+    scale(device, 64).plan();
+    mostBlocks = 1;
+    try (Device user = withShipped(text -> text)) {
+      assertThat(scale(user, 64).plan().configuration()).containsEntry("ROWS", 128);
+      assertThat(scale(user, 100).plan().configuration()).containsEntry("ROWS", 128);
+    }
   }
 }

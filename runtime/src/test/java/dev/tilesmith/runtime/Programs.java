@@ -12,6 +12,7 @@ import dev.tilesmith.dsl.Scalar;
 import dev.tilesmith.dsl.Span;
 import dev.tilesmith.dsl.Tensor;
 import dev.tilesmith.dsl.Tile;
+import dev.tilesmith.ir.DType;
 
 /** Small programs, each of which shows the runtime one feature or fault. */
 final class Programs {
@@ -151,6 +152,30 @@ final class Programs {
     protected void body(KernelBuilder p) {
       Span i = p.grid(n, 256);
       dx.store(square.load(i).mul(dy.load(i)).mul(3).min(clip.orElse(1e30)), i);
+    }
+  }
+
+  /** Stores the values that have no plain literal in C. */
+  static final class Constants extends Kernel {
+    static final float[] FLOATS = {
+      Float.POSITIVE_INFINITY, Float.NEGATIVE_INFINITY, Float.NaN, -0f, Float.MIN_VALUE, -1e-39f
+    };
+
+    private final Tensor floats = out("floats", Dim.of(FLOATS.length)),
+        longs = out("longs", Dim.of(2)).type(DType.I64);
+
+    Constants() {
+      super("constants", "special values");
+    }
+
+    @Override
+    protected void body(KernelBuilder p) {
+      p.warps(1);
+      for (int i = 0; i < FLOATS.length; i++) {
+        floats.store(p.full(FLOATS[i]), p.constant(i));
+      }
+      longs.store(p.constant(Long.MIN_VALUE), p.constant(0));
+      longs.store(p.constant(Long.MAX_VALUE), p.constant(1));
     }
   }
 }

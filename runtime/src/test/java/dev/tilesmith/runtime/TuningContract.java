@@ -9,6 +9,7 @@ import static dev.tilesmith.runtime.Programs.times;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tilesmith.autotune.Lookup;
 import dev.tilesmith.autotune.SweepOptions;
 import dev.tilesmith.autotune.Trial;
 import dev.tilesmith.autotune.TuningCache;
@@ -123,5 +124,26 @@ abstract class TuningContract {
     assertThat(device.statistics().samples()).isZero();
     Trial winner = scale(device, 5).sweep(SweepOptions.FULL).winner();
     assertThat(scale(device, 5).plan().configuration()).isEqualTo(winner.configuration());
+  }
+
+  @Test
+  void aCallMayTuneWhileItIsCapturedAndTheSweepIsNotReplayed() {
+    DeviceTensor x = ramp(device, 1000), y = ramp(device, 1000);
+    long used = device.memory().usedBytes();
+    try (Graph graph =
+        device.capture(device.call(new Programs.Accumulate()).with("x", x).with("y", y)::run)) {
+      assertThat(device.statistics().sweeps()).isOne();
+      assertThat(device.memory().usedBytes()).isEqualTo(used);
+      graph.replay();
+    }
+    assertThat(y.toFloats()).isEqualTo(times(3, ramp(1000)));
+  }
+
+  @Test
+  void aCallSaysWhyItHasNoWinner() {
+    assertThat(scale(device, 5).winner())
+        .isEqualTo(new Lookup.Miss("no winner is stored for this key and shape class"));
+    scale(device, 5).sweep(SweepOptions.FULL);
+    assertThat(scale(device, 6).winner()).isInstanceOf(Lookup.Hit.class);
   }
 }

@@ -1,6 +1,7 @@
 package dev.tilesmith.samples;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.tilesmith.codegen.Compiler;
 import dev.tilesmith.codegen.Target;
@@ -14,7 +15,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CompilationTest {
   private static final String SAMPLES = "dev.tilesmith.samples.Catalog#all";
@@ -38,8 +41,46 @@ class CompilationTest {
   @ParameterizedTest
   @MethodSource(SAMPLES)
   void eachPassHasAConfigurationForTheSmallestSharedMemory(Sample sample) {
+    assertFitsIn99Kib(passes(sample));
+  }
+
+  @ParameterizedTest
+  @MethodSource("usualHeads")
+  void usualHeadSizesHaveAConfigurationForTheSmallestSharedMemory(String op, String shape) {
+    assumeFalse(
+        op.equals("m2rnn") && shape.contains("f32"), "its backward pass needs 109 KiB or more");
+    assertFitsIn99Kib(Problem.of(Case.parse(op, shape), 0).passes());
+  }
+
+  static Stream<Arguments> usualHeads() {
+    String heads = "H=2,K=#,V=#";
+    return Stream.of(
+            "hgrn D=#",
+            "m2rnn " + heads,
+            "iplr " + heads,
+            "dplr " + heads,
+            "gla gates=g," + heads,
+            "gla gates=gk," + heads,
+            "gla gates=g+gk+gv," + heads)
+        .flatMap(line -> Stream.of("64", "128").map(size -> line.replace("#", size)))
+        .flatMap(line -> Stream.of("bf16", "f16", "f32").map(type -> line + ",dtype=" + type))
+        .map(line -> Arguments.of((Object[]) (line + ",B=1,T=256").split(" ")));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"sm_100", "sm_120"})
+  void compilesForArchitecturesNewerThanHopper(String architecture) {
+    Target target = Target.parse(architecture);
+    for (ThreadKernel kernel : kernels(Catalog.get("dplr"), target)) {
+      assertThat(
+              Nvrtc.compile(Compiler.cuda(kernel), target.architecture()).resources(kernel.name()))
+          .isPresent();
+    }
+  }
+
+  private static void assertFitsIn99Kib(List<Pass> passes) {
     Target small = Target.parse("sm_86");
-    for (Pass pass : passes(sample)) {
+    for (Pass pass : passes) {
       assertThat(
               pass.program().traceAll(pass.binding().specialization()).stream()
                   .anyMatch(

@@ -23,13 +23,15 @@ import java.util.zip.CRC32;
  * Keeps compiled kernels on disk, up to a size, dropping the least recently used. Threads and
  * processes may share a folder: files appear whole, and one that fails its checksum is a miss.
  *
- * <p>A file holds the CRC-32 of the rest, the log's length, the log and the image.
+ * <p>A file holds the CRC-32 of the rest, the log's length, the log and the image. The file of a
+ * recipe has no image, and its log names the file that has.
  */
 public final class CubinCache {
   /** The default bound: some thousands of kernels. */
   public static final long DEFAULT_BYTES = 1L << 30;
 
   private static final int FORMAT = 1;
+  private static final String RECIPE = "\0recipe "; // No source starts so.
   private static final String SUFFIX = ".kernel";
   private static final int HEADER_BYTES = 2 * Integer.BYTES;
 
@@ -47,7 +49,7 @@ public final class CubinCache {
 
   /** As {@link Nvrtc#compile}, which runs only if the result is not on disk. */
   public Cubin compile(String source, String architecture) {
-    Path file = folder.resolve(key(source, architecture) + SUFFIX);
+    Path file = file(key(source, architecture));
     Optional<Cubin> stored = read(file);
     if (stored.isPresent()) {
       return stored.get();
@@ -55,6 +57,28 @@ public final class CubinCache {
     Cubin cubin = Nvrtc.compile(source, architecture);
     store(file, cubin);
     return cubin;
+  }
+
+  /** A cubin and the size of the blocks that run it. */
+  public record Kernel(Cubin cubin, int threads, int sharedBytes) {}
+
+  /** The kernel that was filed under a recipe, which spares the caller making its source. */
+  public Optional<Kernel> find(String recipe, String architecture) {
+    return read(file(key(RECIPE + recipe, architecture)))
+        .map(link -> link.log().split(" ", -1))
+        .flatMap(
+            words ->
+                read(file(words[0]))
+                    .map(
+                        cubin ->
+                            new Kernel(
+                                cubin, Integer.parseInt(words[1]), Integer.parseInt(words[2]))));
+  }
+
+  /** Files a compiled source under a recipe: any text that settles what the source is. */
+  public void remember(String recipe, String source, String architecture, Kernel kernel) {
+    String link = key(source, architecture) + " " + kernel.threads() + " " + kernel.sharedBytes();
+    store(file(key(RECIPE + recipe, architecture)), new Cubin(new byte[0], link, false));
   }
 
   /** The size of all stored cubins. */
@@ -65,6 +89,10 @@ public final class CubinCache {
   /** Deletes all stored cubins. */
   public void clear() throws IOException {
     shrinkTo(0);
+  }
+
+  private Path file(String key) {
+    return folder.resolve(key + SUFFIX);
   }
 
   private static String key(String source, String architecture) {

@@ -170,7 +170,12 @@ public final class Gpu implements Backend {
 
   @Override
   public void synchronize() {
-    call("waiting for the GPU", JCudaDriver::cuCtxSynchronize);
+    CudaGraph.betweenCaptures(() -> call("waiting for the GPU", JCudaDriver::cuCtxSynchronize));
+  }
+
+  @Override
+  public Replay capture(long stream, Runnable work) {
+    return CudaGraph.capture(this, stream, work);
   }
 
   @Override

@@ -73,7 +73,7 @@ public final class Nvrtc {
       check(JNvrtc.nvrtcGetProgramLog(program, log));
       if (status == NVRTC_ERROR_INVALID_OPTION && log[0].contains("--gpu-architecture")) {
         throw new InputException(
-            "NVRTC %s does not know %s: name an architecture such as sm_80 or sm_90a"
+            "NVRTC %s does not know %s: name an architecture such as sm_90a, or for a GPU newer than it, set TILESMITH_NVRTC to a later NVRTC 12"
                 .formatted(version(), architecture));
       }
       if (status != NVRTC_SUCCESS) {

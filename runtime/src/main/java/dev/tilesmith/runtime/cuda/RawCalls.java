@@ -61,7 +61,7 @@ final class RawCalls {
   }
 
   @SuppressWarnings("restricted")
-  private static MethodHandle link(String name, MemoryLayout... parameters) {
+  static MethodHandle link(String name, MemoryLayout... parameters) {
     return Linker.nativeLinker()
         .downcallHandle(
             Driver.symbols().findOrThrow(name), FunctionDescriptor.of(JAVA_INT, parameters));

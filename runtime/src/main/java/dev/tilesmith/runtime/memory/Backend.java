@@ -35,6 +35,18 @@ public interface Backend {
   /** Makes new work on {@code later} wait for the work that {@code earlier} holds now. */
   void order(long earlier, long later);
 
+  /** What can queue the same work again and again. */
+  interface Replay {
+    void launch(long stream);
+
+    default void close() {}
+  }
+
+  /**
+   * Takes down, without running it, what {@code work} queues on a stream that nothing else uses.
+   */
+  Replay capture(long stream, Runnable work);
+
   void synchronize(long stream);
 
   /** Waits for every stream. */

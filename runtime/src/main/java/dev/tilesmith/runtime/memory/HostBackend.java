@@ -73,6 +73,11 @@ public final class HostBackend implements Backend {
   public void order(long earlier, long later) {}
 
   @Override
+  public Replay capture(long stream, Runnable work) {
+    return _ -> work.run();
+  }
+
+  @Override
   public void synchronize(long stream) {}
 
   @Override

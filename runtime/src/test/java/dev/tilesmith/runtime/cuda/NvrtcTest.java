@@ -73,6 +73,21 @@ final class NvrtcTest {
   }
 
   @Test
+  void aRecipeFindsItsKernelWithoutTheSource() throws Exception {
+    CubinCache cache = new CubinCache(folder, 1 << 20);
+    Cubin cubin = cache.compile(SOURCE, "sm_80");
+    cache.remember("recipe", SOURCE, "sm_80", new CubinCache.Kernel(cubin, 128, 4096));
+    assertThat(cache.find("recipe", "sm_80").orElseThrow())
+        .returns(cubin.image(), kernel -> kernel.cubin().image())
+        .returns(128, CubinCache.Kernel::threads)
+        .returns(4096, CubinCache.Kernel::sharedBytes);
+    assertThat(cache.find("other", "sm_80")).isEmpty();
+    assertThat(cache.find("recipe", "sm_90a")).isEmpty();
+    cache.clear();
+    assertThat(cache.find("recipe", "sm_80")).isEmpty();
+  }
+
+  @Test
   void theCacheKeysOnSourceAndArchitecture() {
     Cubin compiled = new CubinCache(folder, 1 << 20).compile(SOURCE, "sm_80");
     CubinCache later = new CubinCache(folder, 1 << 20);

@@ -171,4 +171,17 @@ final class SafetensorsTest {
     assertThat(Safetensors.read(file(), device).has("x")).isTrue();
     assertThat(Files.getPosixFilePermissions(file())).isEqualTo(secret);
   }
+
+  /** The file was saved, with metadata, by version 0.7.0 of the Python package. */
+  @Test
+  void readsWhatPythonWrote() throws IOException {
+    try (var python = getClass().getResourceAsStream("python.safetensors");
+        Tensors tensors = read(python.readAllBytes())) {
+      assertThat(tensors.get("x").select(1, 0).toFloats()).containsExactly(1.5f, 0.25f);
+      assertThat(tensors.get("half").toFloats()).containsExactly(0.5f, -3);
+      assertThat(tensors.get("cu_seqlens").toLongs()).containsExactly(0, 1L << 40);
+      assertThat(tensors.get("count").toInts()).containsExactly(7);
+      assertThat(tensors.get("empty").shape()).containsExactly(0, 3);
+    }
+  }
 }
