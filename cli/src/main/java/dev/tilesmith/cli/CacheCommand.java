@@ -25,7 +25,7 @@ final class CacheCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    throw new InputException("say what to do with the cache: list, show, merge or clear");
+    throw new InputException("say what to do with the cache: list, show, merge, export or clear");
   }
 
   @Command(description = "Prints one line for each winner.")
@@ -94,6 +94,19 @@ final class CacheCommand extends Subcommand {
       } catch (CacheException e) {
         throw new InputException(String.valueOf(e.getMessage()), e);
       }
+    }
+  }
+
+  @Command(
+      description =
+          "Adds the complete winners to a file, to ship as the resource "
+              + TuningCache.SHIPPED
+              + ".")
+  void export(@Parameters(paramLabel = "FILE") Path file) {
+    try {
+      out().println(file + " holds " + Text.count(winners.export(file), "winner"));
+    } catch (CacheException e) {
+      throw new InputException(String.valueOf(e.getMessage()), e);
     }
   }
 

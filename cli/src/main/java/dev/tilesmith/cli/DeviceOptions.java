@@ -25,6 +25,9 @@ final class DeviceOptions {
       description = "Default: auto, which takes the GPU if there is one, else the CPU.")
   private Backend backend = Backend.AUTO;
 
+  @Option(names = "--gpu", paramLabel = "N", description = "Which GPU, from 0. Default: 0.")
+  private @Nullable Integer gpu;
+
   @Option(
       names = "--budget",
       paramLabel = "SECONDS",
@@ -45,16 +48,10 @@ final class DeviceOptions {
 
   /** Opens the device for {@code work}, and afterwards says what a GPU compiled and tuned. */
   int use(PrintWriter err, double budgetSeconds, ToIntFunction<Device> work) {
-    SweepOptions onMiss =
-        sweep(budgetSeconds)
-            .withListener(
-                (_, done, total) -> {
-                  if (done == 1) {
-                    err.println("tuning over " + Text.count(total, "configuration"));
-                  }
-                });
-    try (Device device = open()) {
-      device.setTuningOnMiss(onMiss);
+    SweepOptions onMiss = sweep(budgetSeconds);
+    try (Device device = open();
+        Progress progress = new Progress(err, "tuning")) {
+      device.setTuningOnMiss(onMiss.withListener(progress));
       int status = work.applyAsInt(device);
       if (device.kind() == Device.Kind.CUDA && status != Main.WRONG_INPUT) {
         Statistics did = device.statistics();
@@ -81,6 +78,12 @@ final class DeviceOptions {
   }
 
   private Device open() {
+    if (gpu != null) {
+      if (backend == Backend.CPU || backend == Backend.SIM) {
+        throw new InputException("--gpu goes with the cuda back end; leave out --gpu or --backend");
+      }
+      return Device.cuda(gpu);
+    }
     return switch (backend) {
       case AUTO -> Device.auto();
       case CUDA -> Device.cuda(0);

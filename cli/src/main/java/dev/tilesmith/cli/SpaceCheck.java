@@ -4,14 +4,12 @@ import dev.tilesmith.dsl.Program;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.runtime.Configuration;
 import dev.tilesmith.runtime.DeviceException;
-import dev.tilesmith.runtime.DeviceTensor;
 import dev.tilesmith.runtime.Tensors;
 import dev.tilesmith.samples.Job;
 import dev.tilesmith.samples.reference.Array;
 import dev.tilesmith.samples.reference.Deviation;
 import java.io.PrintWriter;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -67,9 +65,11 @@ final class SpaceCheck {
       try (Tensors results =
           job.run(
               (pass, call) ->
-                  call.configuration(pass.equals(program) ? choices : first(pass)).run())) {
+                  call.configuration(pass.equals(program) ? choices : first(pass))
+                      .poisoned()
+                      .run())) {
         List<Deviation> deviations = job.compare(results, expected);
-        results.asMap().values().forEach(SpaceCheck::spoil);
+
         if (deviations.stream().allMatch(Deviation::passes)) {
           passing.addAll(deviations);
         } else {
@@ -119,12 +119,5 @@ final class SpaceCheck {
                 new InputException(
                     program.signature().name()
                         + " has no configuration that fits the device and --config; 'tilesmith list' shows its tunables"));
-  }
-
-  /** The next configuration gets this memory, and must not find right answers in it. */
-  private static void spoil(DeviceTensor result) {
-    float[] values = new float[Math.toIntExact(result.elements())];
-    Arrays.fill(values, Float.NaN);
-    result.upload(values);
   }
 }

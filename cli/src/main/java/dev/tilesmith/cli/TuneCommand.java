@@ -1,7 +1,9 @@
 package dev.tilesmith.cli;
 
+import dev.tilesmith.autotune.Lookup;
 import dev.tilesmith.autotune.SweepOptions;
 import dev.tilesmith.autotune.SweepResult;
+import dev.tilesmith.autotune.Winner;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.runtime.Call;
 import dev.tilesmith.runtime.Device;
@@ -10,9 +12,12 @@ import dev.tilesmith.runtime.Tensors;
 import dev.tilesmith.runtime.TuningPolicy;
 import dev.tilesmith.samples.Pass;
 import dev.tilesmith.samples.Problem;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -25,18 +30,45 @@ final class TuneCommand extends Subcommand {
   @Option(names = "--top", paramLabel = "N", description = "Ranks N configurations. Default: 10.")
   private int top = 10;
 
-  @Option(names = "--resume", description = "Skips what the cache has a winner for.")
+  @Option(
+      names = "--resume",
+      description =
+          "Skips what has a winner from a complete sweep, and goes on with unfinished sweeps.")
   private boolean resume;
 
+  @Option(
+      names = "--shard",
+      paramLabel = "I/N",
+      description = "Takes part I, from 1, of N parts of the cases.")
+  private String shard = "1/1";
+
+  @Option(names = "--json", description = "Prints each sweep as a line of JSON, not as a table.")
+  private boolean json;
+
+  @Option(
+      names = "--report",
+      paramLabel = "FILE.html",
+      description = "Writes a page that plots time against each tunable.")
+  private @Nullable Path report;
+
   /** Cases that differ only in having a backward pass may share their forward pass. */
-  private final Set<Pass> swept = new HashSet<>();
+  private final Set<Pass> seen = new HashSet<>();
+
+  private final List<Swept> sweeps = new ArrayList<>();
 
   @Override
   public Integer call() {
     if (top < 1) {
       throw new InputException("--top is " + top + " but must be at least 1");
     }
-    List<Selection.Chosen> cases = selection.cases();
+    if (report != null) {
+      OutputFiles.requireWritable(report, selection.suite());
+    }
+    List<Selection.Chosen> cases = Shard.parse(shard).of(selection.cases());
+    if (cases.isEmpty()) {
+      err().println("shard " + shard.strip() + " has no cases");
+      return Main.DONE;
+    }
     return devices.use(
         err(),
         Double.POSITIVE_INFINITY,
@@ -48,8 +80,12 @@ final class TuneCommand extends Subcommand {
                     + "; 'generate --resources' needs none";
             throw devices.isAuto() ? new DeviceException(problem) : new InputException(problem);
           }
-          device.setTuningPolicy(TuningPolicy.MISS);
-          return forEach(cases, chosen -> tune(chosen, device));
+          device.setTuningPolicy(TuningPolicy.NEVER);
+          int status = forEach(cases, chosen -> tune(chosen, device));
+          if (report != null && (status == Main.DONE || !sweeps.isEmpty())) {
+            OutputFiles.write(report, SweepPage.of(sweeps, top));
+          }
+          return status;
         });
   }
 
@@ -61,8 +97,7 @@ final class TuneCommand extends Subcommand {
           .job(device, inputs.asMap())
           .run(
               (_, call) -> {
-                Pass pass = passes.next();
-                tune(Text.oneLine(chosen.name()) + ": " + pass.name(), pass, call);
+                tune(chosen.name(), passes.next(), call, device.gpu().orElseThrow().name());
                 return call.run();
               })
           .close();
@@ -70,22 +105,35 @@ final class TuneCommand extends Subcommand {
     return Main.DONE;
   }
 
-  private void tune(String title, Pass pass, Call call) {
-    if (resume || !swept.add(pass)) {
-      out().println(title + " takes " + Text.configuration(call.plan().configuration()));
+  private void tune(String name, Pass pass, Call call, String gpu) {
+    boolean repeated = !seen.add(pass);
+    if ((resume || repeated)
+        && call.winner() instanceof Lookup.Hit(Winner winner, boolean _)
+        && (repeated || winner.complete())) {
+      String line =
+          Text.oneLine(name)
+              + ": "
+              + pass.name()
+              + " takes "
+              + Text.configuration(winner.configuration());
+      out().println(json ? Swept.json(name, winner) : line);
       return;
     }
-    SweepOptions options = devices.sweep(Double.POSITIVE_INFINITY);
-    long start = System.nanoTime();
-    SweepResult result = call.sweep(options);
-    out()
-        .println(
-            title
-                + ", "
-                + Text.count(result.trials().size(), "configuration")
-                + " in "
-                + Text.decimal((System.nanoTime() - start) / 1e9, 1)
-                + " s");
-    Ranking.print(result, top, out());
+    Swept swept;
+    try (Progress progress = new Progress(err(), pass.name())) {
+      SweepOptions options = devices.sweep(Double.POSITIVE_INFINITY).withListener(progress);
+      long start = System.nanoTime();
+      SweepResult result = call.sweep(resume ? options.resuming() : options);
+      swept = new Swept(name, pass.name(), gpu, (double) (System.nanoTime() - start) / 1e9, result);
+    }
+    if (report != null) {
+      sweeps.add(swept);
+    }
+    if (json) {
+      out().println(swept.json());
+    } else {
+      out().println(swept.title() + ", " + swept.effort());
+      Ranking.print(swept.result(), top, out());
+    }
   }
 }

@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
@@ -41,10 +42,10 @@ class TuningTest {
         .containsExactly(
             "rank ms spread gain registers spills shared configuration",
             "1 2.0000 10.0% 1.50x 40 0 B 4.0 KiB BD=32",
-            "2 3.0000 0.0% 1.00x 40 0 B 4.0 KiB BD=64",
+            "2 3.0000 - 1.00x 40 0 B 4.0 KiB BD=64",
             "1 rejected",
             "BD=16: o differs",
-            "1 skipped");
+            "1 skipped; --resume goes on with them");
   }
 
   @Test
@@ -66,8 +67,14 @@ class TuningTest {
     assertThat(Outcome.of("cache show mine").done())
         .contains("x=bf16", "Some GPU with NVRTC 12.9", "1 winner");
 
+    Path resource = folder.resolve("resources").resolve(TuningCache.SHIPPED);
+    assertThat(Outcome.of("cache export", resource).done()).contains("holds 1 winner");
+    assertThat(resource).hasSameBinaryContentAs(other.file());
+    assertThat(resource.getParent().toFile().list()).containsExactly("winners.json");
+
     Files.writeString(other.file(), "{\n\"format\": }");
     Outcome.of("cache merge", other.file()).refused("line 2");
+    Outcome.of("cache export", other.file()).refused("line 2");
     Outcome.of("cache clear --cubins").done();
     assertThat(Outcome.of("cache list").done()).contains("mine.forward");
     Outcome.of("cache clear").done();
@@ -81,5 +88,72 @@ class TuningTest {
     Outcome second = Outcome.of("run vector-add --shape N=100000 --check");
     assertThat(second.done()).contains(": ok");
     assertThat(second.err()).contains("compiled 0 kernels and ran 0 sweeps");
+  }
+
+  @Test
+  void wrongOptionsAreRefusedBeforeAnyWork(@TempDir Path folder) {
+    String tune = "tune vector-add --shape N=8";
+    for (String shard : List.of("0/2", "3/2", "1", "1/0", "a/b", "1/99999999999")) {
+      Outcome.of(tune + " --shard", shard).refused("I from 1 to N");
+    }
+    Outcome.of(tune + " --report", folder.resolve("absent/page.html")).refused("cannot write");
+    Outcome.of(tune + " --gpu 0 --backend cpu").refused("--gpu");
+    assertThat(Outcome.of(tune + " --shard 2/2"))
+        .isEqualTo(new Outcome(0, "", "shard 2/2 has no cases\n"));
+  }
+
+  @Test
+  void shardsHoldEachCaseOnce() {
+    List<Integer> cases = IntStream.range(0, 83).boxed().toList();
+    for (int count : new int[] {1, 2, 8, 100}) {
+      List<List<Integer>> shards =
+          IntStream.rangeClosed(1, count)
+              .mapToObj(i -> Shard.parse(" " + i + " / " + count).of(cases))
+              .toList();
+      assertThat(shards.stream().flatMap(List::stream)).containsExactlyElementsOf(cases);
+      assertThat(shards)
+          .allSatisfy(shard -> assertThat(shard.size()).isBetween(83 / count, 83 / count + 1));
+    }
+  }
+
+  @Test
+  void progressIsABarOnATerminalAndPlainLinesElsewhere() {
+    assertThat(progress(false).lines())
+        .containsExactly(
+            "scan: 1/8, best 8.0000 ms",
+            "scan: 2/8, best 4.0000 ms",
+            "scan: 4/8, best 2.0000 ms",
+            "scan: 6/8, best 1.3333 ms",
+            "scan: 8/8, best 1.0000 ms");
+    assertThat(progress(true))
+        .contains("scan [##########          ] 4/8, best 2.0000 ms")
+        .endsWith("\r\033[K")
+        .doesNotContain("\n");
+  }
+
+  private static String progress(boolean terminal) {
+    StringWriter err = new StringWriter();
+    try (Progress progress = new Progress(new PrintWriter(err), "scan", terminal)) {
+      for (int done = 1; done <= 8; done++) {
+        progress.progress(
+            new Trial(Map.of(), Status.TIMED, List.of(8.0 / done), Map.of(), ""), done, 8);
+      }
+    }
+    return err.toString();
+  }
+
+  @Test
+  @NeedsGpu
+  void aSweepCutShortIsResumedReportedAndThenSkipped(@TempDir Path folder) {
+    Outcome.of("cache clear").done();
+    String tune = "tune vector-add --shape N=3000 --gpu 0 --json";
+    assertThat(Outcome.of(tune + " --budget 0").done())
+        .contains("\"complete\":false")
+        .hasLineCount(1);
+    Path page = folder.resolve("page.html");
+    assertThat(Outcome.of(tune + " --resume --report", page).done())
+        .contains("\"complete\":true", "trials");
+    assertThat(page).content().contains("time against BLOCK");
+    assertThat(Outcome.of(tune + " --resume").done()).contains("winner").doesNotContain("trials");
   }
 }

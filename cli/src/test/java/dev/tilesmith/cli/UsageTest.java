@@ -49,7 +49,7 @@ class UsageTest {
           tune hgrn --shape B=1,T=2,D=3 --backend cpu            | only a GPU can be tuned
           generate hgrn --shape B=1,T=2,D=3 --arch sm_70         | too old
           generate hgrn --shape B=1,T=2,D=3 --target torch       | --target
-          cache                                                  | list, show, merge or clear
+          cache                                                  | list, show, merge, export or clear
           cache merge absent.json                                | no such file
           """)
   void wrongUsageGivesOneLineAndStatusTwo(String command, String cause) {
