@@ -1,7 +1,6 @@
 package dev.tilesmith.samples;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.tilesmith.codegen.Compiler;
 import dev.tilesmith.codegen.Target;
@@ -47,8 +46,7 @@ class CompilationTest {
   @ParameterizedTest
   @MethodSource("usualHeads")
   void usualHeadSizesHaveAConfigurationForTheSmallestSharedMemory(String op, String shape) {
-    assumeFalse(
-        op.equals("m2rnn") && shape.contains("f32"), "its backward pass needs 109 KiB or more");
+
     assertFitsIn99Kib(Problem.of(Case.parse(op, shape), 0).passes());
   }
 

@@ -35,10 +35,10 @@ abstract class HgrnPass extends Program {
           1,
           0);
 
-  private static final int DECAY = 0, VALUE = 1;
+  private static final int DECAY = 0, VALUE = 1, INITIAL = 2;
   private static final int SPLIT_BLOCKS = 512, MAX_SEGMENTS = 64;
 
-  /** Segments this long keep the summaries under 2% of the inputs. */
+  /** Segments this long keep the summaries near 2% of the inputs. */
   private static final int SEGMENT_STEPS = 128;
 
   final Dim batch = dim("B"), time = dim("T"), width = fixed("D");
@@ -109,7 +109,7 @@ abstract class HgrnPass extends Program {
             .min(Dim.of(MAX_SEGMENTS))
             .max(Dim.of(1));
     Tensor summaries =
-        plan.workspace("summaries", F32, Dim.of(2), sequences.count(), segments, width);
+        plan.workspace("summaries", F32, Dim.of(3), sequences.count(), segments, width);
     plan.launch("summarise", p -> summarise(p, shape, segments, summaries));
     plan.launch("scan", p -> scan(p, shape, segments, summaries));
   }
@@ -132,6 +132,9 @@ abstract class HgrnPass extends Program {
         });
     summaries.store(decay.get(), p.constant(DECAY), n, segment, channels);
     summaries.store(value.get(), p.constant(VALUE), n, segment, channels);
+    // A copy for each segment, as the last may overwrite the initial state in place.
+    summaries.store(
+        initialState().loadOrZeros(n, channels), p.constant(INITIAL), n, segment, channels);
   }
 
   private void scan(KernelBuilder p, Shape shape, Dim segments, @Nullable Tensor summaries) {
@@ -144,7 +147,8 @@ abstract class HgrnPass extends Program {
           List.of(
               summaries.load(p.constant(DECAY), n, earlier, channels),
               summaries.load(p.constant(VALUE), n, earlier, channels));
-      start = STEPS.scan(0, steps, List.of(one, start)).total().get(VALUE);
+      Tile initial = summaries.load(p.constant(INITIAL), n, segment, channels);
+      start = STEPS.scan(0, steps, List.of(one, initial)).total().get(VALUE);
     }
     Var state = p.var(start);
     sweep(

@@ -120,7 +120,7 @@ public final class M2rnnBackward extends M2rnnPass {
       Shared keys = block.stage(k, steps, block.rows),
           values = block.stage(v, steps, block.columns);
       Shared queries = block.stage(q, steps, block.rows);
-      Shared dOuts = block.widened(block.stage(dOut, steps, block.columns).load().padded(0));
+      Shared dOuts = block.widened(dOut, steps);
       Shared dValueSums = block.groupSums();
       Shared dForgetSums =
           p.shared(

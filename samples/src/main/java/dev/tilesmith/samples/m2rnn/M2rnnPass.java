@@ -101,7 +101,7 @@ abstract class M2rnnPass extends Program {
       int count = p.warps(warps.down * warps.across);
       p.residentBlocks(
           Math.max(1, p.tunable("WARPS_PER_SM", 8, valueWidth.size() <= 16 ? 16 : 8) / count));
-      p.stages(2);
+      p.stages(q.dtype() == F32 && valueWidth.size() > 32 ? 1 : 2);
       rows = p.grid(keyWidth, GROUP * warps.down);
       columns = valueWidth.whole(16);
       head = p.grid(heads);
@@ -143,8 +143,13 @@ abstract class M2rnnPass extends Program {
       return input.stage(sequence.batch(), steps, headOf(input.shape().get(2)), width);
     }
 
-    /** A copy in F32, which spares every step the conversion. */
-    Shared widened(Tile tile) {
+    /** A chunk of an input along the columns, in F32, which spares every step the conversion. */
+    Shared widened(Tensor input, Span steps) {
+      Shared staged = stage(input, steps, columns);
+      return input.dtype() == F32 ? staged : widened(staged.load().padded(0));
+    }
+
+    private Shared widened(Tile tile) {
       Shared copy =
           p.shared("widened", F32, tile.shape().stream().mapToInt(size -> size).toArray());
       copy.store(tile.arrange(4));
@@ -158,7 +163,7 @@ abstract class M2rnnPass extends Program {
           .load()
           .padded(0)
           .reshape(warps.down, GROUP, 1)
-          .mul(alongColumns.at(step).load());
+          .mul(alongColumns.at(step).load().padded(0));
     }
 
     /** {@code sum + state matrix}. */
@@ -204,7 +209,7 @@ abstract class M2rnnPass extends Program {
 
       Recurrence(Span steps) {
         keys = stage(k, steps, rows);
-        values = widened(stage(v, steps, columns).load().padded(0));
+        values = widened(v, steps);
         forgets = widened(f.load(sequence.batch(), steps, headOf(fHeads)).padded(1));
       }
 
