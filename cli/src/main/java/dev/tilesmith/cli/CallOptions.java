@@ -2,7 +2,10 @@ package dev.tilesmith.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.plan.InputException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +31,17 @@ final class CallOptions {
   @Option(names = "--head-first", description = "Inputs and outputs are [B,H,T,*].")
   private boolean headFirst;
 
+  @Option(
+      names = "--scalar",
+      paramLabel = "NAME=X",
+      description = "Gives any scalar that 'list' shows.")
+  private Map<String, Float> named = new LinkedHashMap<>();
+
+  @Option(names = "--flag", paramLabel = "NAME", description = "Sets any flag that 'list' shows.")
+  private List<String> set = new ArrayList<>();
+
   Map<String, Float> scalars() {
-    Map<String, Float> scalars = new LinkedHashMap<>();
+    Map<String, Float> scalars = new LinkedHashMap<>(named);
     if (scale != null) {
       scalars.put("scale", scale);
     }
@@ -46,7 +58,11 @@ final class CallOptions {
   }
 
   Set<String> flags() {
-    return reverse ? Set.of("reverse") : Set.of();
+    Set<String> flags = new LinkedHashSet<>(set);
+    if (reverse) {
+      flags.add("reverse");
+    }
+    return flags;
   }
 
   boolean headFirst() {
@@ -54,7 +70,7 @@ final class CallOptions {
   }
 
   boolean isEmpty() {
-    return scalars().isEmpty() && !reverse && !headFirst;
+    return scalars().isEmpty() && flags().isEmpty() && !headFirst;
   }
 
   /** Adds these to the fields of a case. */

@@ -1,6 +1,7 @@
 package dev.tilesmith.cli;
 
 import dev.tilesmith.ir.DType;
+import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Signature;
 import dev.tilesmith.plan.TensorSpec;
 import dev.tilesmith.plan.Tunable;
@@ -16,21 +17,30 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(description = "Shows the operators and kernels, their tensors and tunables.")
 final class ListCommand extends Subcommand {
-  @Parameters(paramLabel = "OP", description = "Shows only these.")
+  @Parameters(
+      paramLabel = "OP",
+      description = "Shows only these: built-in names, .java files or classes.")
   private List<String> names = new ArrayList<>();
+
+  @Mixin private KernelFinder kernels = new KernelFinder();
 
   @Override
   public Integer call() {
     for (Sample sample :
-        names.isEmpty() ? Catalog.all() : names.stream().map(Catalog::get).toList()) {
+        names.isEmpty()
+            ? Catalog.all()
+            : names.stream().flatMap(op -> kernels.all(op).stream()).toList()) {
       out().println(sample.name() + ": " + sample.operator().forward().signature().description());
       out().println("  example: --shape " + sample.example());
       out().println("  fields: " + String.join(", ", sample.reference().fields()) + ", dtype");
-      Problem.of(Case.parse(sample.name(), sample.example()), 0).passes().forEach(this::print);
+      new Problem(sample, Case.parse(sample.name(), sample.example()), 0)
+          .passes()
+          .forEach(this::print);
       out().println();
     }
     return Main.DONE;
@@ -45,11 +55,20 @@ final class ListCommand extends Subcommand {
     }
     signature.scalars().forEach(name -> table.add("scalar", name));
     signature.flags().forEach(name -> table.add("flag", name));
-    for (Tunable tunable :
-        pass.program().trace(pass.binding().specialization(), Map.of()).tunables()) {
-      table.add("tunable", tunable.name(), tunable.choices());
+    String remark = "";
+    try {
+      for (Tunable tunable :
+          pass.program().trace(pass.binding().specialization(), Map.of()).tunables()) {
+        table.add("tunable", tunable.name(), tunable.choices());
+      }
+    } catch (InputException e) { // An example that was made up for the kernel need not suit it.
+      remark =
+          "  tunables are not shown, as for the example "
+              + Text.oneLine(String.valueOf(e.getMessage()))
+              + "\n";
     }
     table.print(out(), "  ");
+    out().print(remark);
   }
 
   private static String describe(TensorSpec tensor) {

@@ -2,7 +2,6 @@ package dev.tilesmith.cli;
 
 import dev.tilesmith.autotune.CacheException;
 import dev.tilesmith.autotune.TuningException;
-import dev.tilesmith.dsl.TraceException;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.runtime.DeviceException;
 import java.io.PrintStream;
@@ -12,6 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -64,6 +64,8 @@ public final class Main {
     } catch (OutOfMemoryError e) {
       return report(
           err, "out of memory; use smaller sizes, or set TILESMITH_JAVA_OPTS=-Xmx<size>", FAILED);
+    } catch (StackOverflowError | LinkageError | AssertionError e) {
+      return report(err, "", e);
     } finally {
       out.flush();
       err.flush();
@@ -102,14 +104,14 @@ public final class Main {
   }
 
   /** Prints a failure, after {@code context}, and returns its exit status. */
-  static int report(PrintWriter err, String context, Exception failure) {
+  static int report(PrintWriter err, String context, Throwable failure) {
+    Optional<String> mistake = AuthorClasses.blame(failure);
+    if (mistake.isPresent()) {
+      return report(err, context + mistake.get(), WRONG_INPUT);
+    }
     return switch (failure) {
       case InputException _ -> report(err, context + failure.getMessage(), WRONG_INPUT);
-      case DeviceException _,
-          TuningException _,
-          CacheException _,
-          TraceException _,
-          UncheckedIOException _ ->
+      case DeviceException _, TuningException _, CacheException _, UncheckedIOException _ ->
           report(err, context + failure.getMessage(), FAILED);
       default -> {
         report(err, context + "internal error; please report it with this trace", FAILED);

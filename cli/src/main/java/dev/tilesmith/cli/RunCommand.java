@@ -40,7 +40,10 @@ final class RunCommand extends Subcommand {
   @Option(names = "--output", paramLabel = "FILE", description = "Where the results go.")
   private @Nullable Path output;
 
-  @Option(names = "--check", description = "Compares the results with the float64 reference.")
+  @Option(
+      names = "--check",
+      description =
+          "Compares the results with the float64 reference, or without one with the cpu back end.")
   private boolean check;
 
   @Option(
@@ -96,7 +99,7 @@ final class RunCommand extends Subcommand {
   }
 
   private int runCases() {
-    if (!selection.namesCases()) {
+    if (!selection.namesCases() && !selection.sample().example().isEmpty()) {
       throw new InputException(
           "give --input FILE, or sizes as in --shape " + selection.sample().example());
     }
@@ -138,12 +141,22 @@ final class RunCommand extends Subcommand {
 
   private int run(String name, Job job, Axes axes) {
     String title = Text.oneLine(name) + " on " + devices.describe(job.device());
+    if (check && !job.sample().reference().isDefined()) {
+      boolean sameRun = job.device().kind() == Device.Kind.CPU && !allConfigs && !config.isGiven();
+      err()
+          .println(
+              job.sample()
+                  + " has no reference, so it is compared with its default configuration on cpu"
+                  + (sameRun
+                      ? "; on cpu that finds only NaNs, so try --backend sim or --all-configs"
+                      : ""));
+    }
     if (allConfigs) {
       return new SpaceCheck(job, config, out()).run(title) ? Main.DONE : Main.FAILED;
     }
     List<String> details = new ArrayList<>();
     try (Tensors results =
-        job.run(
+        job.runOnCopies(
             (program, call) -> {
               Tensors outputs = config.apply(job.sample(), program, call).run();
               details.add(

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -23,7 +24,7 @@ final class Selection {
       arity = "0..1",
       paramLabel = "OP",
       description =
-          "An operator or kernel from 'tilesmith list'. With --suite, it keeps only that operator's cases.")
+          "An operator from 'tilesmith list', or your own: FILE.java[:NAME] or CLASS[:NAME]. With --suite, it keeps only that operator's cases.")
   private @Nullable String op;
 
   @Option(
@@ -46,6 +47,9 @@ final class Selection {
   private long seed;
 
   @Mixin private CallOptions options = new CallOptions();
+  @Mixin private KernelFinder kernels = new KernelFinder();
+
+  private @Nullable Sample found;
 
   /** A case that has been checked against its operator. */
   record Chosen(Suite.Line line, Problem problem) {
@@ -70,7 +74,10 @@ final class Selection {
     if (op == null) {
       throw new InputException("name an operator; 'tilesmith list' shows them");
     }
-    return Catalog.get(op);
+    if (found == null) {
+      found = kernels.one(op);
+    }
+    return found;
   }
 
   /** The cases, all checked before any is run. */
@@ -79,14 +86,14 @@ final class Selection {
       return fromSuite(suite);
     }
     Sample sample = sample();
-    if (shape == null) {
+    if (shape == null && !sample.example().isEmpty()) {
       throw new InputException(
           "give the sizes, as in --shape " + sample.example() + ", or a --suite");
     }
     if (!prefixes.isEmpty()) {
       throw new InputException("--only picks lines of a suite; leave it out, or use --suite");
     }
-    ObjectNode fields = ShapeList.parse(sample.name(), shape);
+    ObjectNode fields = ShapeList.parse(sample.name(), Objects.requireNonNullElse(shape, ""));
     options.addTo(fields);
     return List.of(choose(Suite.Line.of(fields)));
   }
@@ -101,7 +108,8 @@ final class Selection {
     Suite.read(
         file,
         line -> {
-          if ((wanted.isEmpty() || wanted.equals(line.spec().op())) && hasPrefix(line.spec())) {
+          if ((wanted.isEmpty() || wanted.equalsIgnoreCase(line.spec().op()))
+              && hasPrefix(line.spec())) {
             cases.add(choose(line));
           }
         });
@@ -120,6 +128,7 @@ final class Selection {
   }
 
   private Chosen choose(Suite.Line line) {
-    return new Chosen(line, Problem.of(line.spec(), seed));
+    Sample sample = op == null ? Catalog.get(line.spec().op()) : sample();
+    return new Chosen(line, new Problem(sample, line.spec(), seed));
   }
 }

@@ -35,7 +35,7 @@ final class SpaceCheck {
 
   /** Prints the outcome, and returns whether all were right. */
   boolean run(String title) {
-    job.run(
+    job.runOnCopies(
             (program, call) -> {
               var forced = filter.forced(job.sample(), program).orElse(Map.of()).entrySet();
               spaces.put(
@@ -63,7 +63,7 @@ final class SpaceCheck {
     int wrong = 0;
     for (Map<String, Integer> choices : fitting) {
       try (Tensors results =
-          job.run(
+          job.runOnCopies(
               (pass, call) ->
                   call.configuration(pass.equals(program) ? choices : first(pass))
                       .poisoned()
@@ -86,6 +86,7 @@ final class SpaceCheck {
     }
     String worst =
         passing.stream()
+            .filter(each -> each.tolerance() > 0)
             .max(Comparator.comparingDouble(each -> each.error() / each.tolerance()))
             .map(each -> "; nearest to its tolerance: " + each)
             .orElse("");

@@ -9,9 +9,12 @@ import dev.tilesmith.samples.m2rnn.M2rnn;
 import dev.tilesmith.samples.reference.HgrnReference;
 import dev.tilesmith.samples.reference.LinearReference;
 import dev.tilesmith.samples.reference.M2rnnReference;
+import dev.tilesmith.samples.reference.RowDefinitions;
 import dev.tilesmith.samples.reference.TeachingReference;
 import dev.tilesmith.samples.teaching.Attention;
+import dev.tilesmith.samples.teaching.CrossEntropy;
 import dev.tilesmith.samples.teaching.Matmul;
+import dev.tilesmith.samples.teaching.RmsNorm;
 import dev.tilesmith.samples.teaching.Softmax;
 import dev.tilesmith.samples.teaching.VectorAdd;
 import java.util.List;
@@ -29,7 +32,9 @@ public final class Catalog {
           new Sample(new VectorAdd(), TeachingReference.VECTOR_ADD, "N=100000"),
           new Sample(new Softmax(), TeachingReference.SOFTMAX, "M=64,N=1000"),
           new Sample(new Matmul(), TeachingReference.MATMUL, "M=256,N=256,K=256"),
-          new Sample(new Attention(), TeachingReference.ATTENTION, "B=1,T=256,H=2,D=64"));
+          new Sample(new Attention(), TeachingReference.ATTENTION, "B=1,T=256,H=2,D=64"),
+          Sample.of(RmsNorm.OPERATOR, "M=64,N=1000", RowDefinitions::rmsNorm),
+          Sample.of(CrossEntropy.OPERATOR, "M=16,V=5000", RowDefinitions::crossEntropy));
 
   private Catalog() {}
 
@@ -43,7 +48,11 @@ public final class Catalog {
     int index = names.indexOf(name.strip().toLowerCase(Locale.ROOT));
     if (index < 0) {
       throw new InputException(
-          "there is no operator '" + name + "'; use " + String.join(", ", names));
+          "there is no operator '"
+              + name
+              + "'; use "
+              + String.join(", ", names)
+              + ", or a .java file");
     }
     return ALL.get(index);
   }

@@ -35,9 +35,9 @@ public final class Problem {
    *
    * @throws InputException if a field, size, type or option does not fit
    */
-  public Problem(Sample sample, Case spec, long seed) {
+  public Problem(Sample sample, Case asRead, long seed) {
     this.sample = sample;
-    this.spec = spec;
+    spec = asRead.spelledAs(sample.names());
     checkFields();
     axes = Axes.of(sample.operator(), Map.of(), spec.headFirst());
     Draw draw = new Draw(spec, seed);

@@ -84,6 +84,11 @@ abstract class ShortContract extends DeviceCase {
           vector-add | N=7,dtype=f32
           softmax    | M=5,N=1000
           softmax    | M=33,N=3,dtype=f32
+          rms-norm   | M=70,N=100
+          rms-norm   | M=3,N=5000,dtypes.w=f32,options.eps=0.5
+          rms-norm   | M=9,N=7,dtype=f32
+          cross-entropy | M=3,V=9000
+          cross-entropy | M=5,V=7,dtype=f32,dtypes.labels=i32
           matmul     | M=70,N=136,K=72
           matmul     | M=5,N=7,K=33,dtype=f32
           attention  | B=1,T=70,H=2,D=32,dtype=f16
@@ -119,7 +124,8 @@ abstract class ShortContract extends DeviceCase {
                   .forEach(
                       (name, given) -> {
                         if (program.signature().tensor(name).orElseThrow().role()
-                            == TensorSpec.Role.OUT) {
+                                == TensorSpec.Role.OUT
+                            && given.type().isFloat()) {
                           outputs.put(name, enclose(given, placement));
                           wholes.add(name, outputs.get(name).whole());
                           call.with(name, outputs.get(name).view());

@@ -2,9 +2,13 @@ package dev.tilesmith.samples.cases;
 
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.plan.InputException;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /**
  * A call, described well enough to draw random inputs for it.
@@ -12,6 +16,7 @@ import java.util.Set;
  * @param given the sizes and other fields that were stated, as opposed to left at their default
  * @param lengths the lengths of packed sequences; empty for a plain batch
  * @param heads the head count of each tensor that has fewer than H
+ * @param with the optional inputs that are present, for a kernel drawn from its signature
  * @param keyBias how far the keys of one head lean the same way
  * @param dtypes the tensors whose type is not {@code dtype}
  * @param state whether there is an initial state, and a gradient for the final one
@@ -25,6 +30,7 @@ public record Case(
     List<Long> lengths,
     Map<String, Long> heads,
     List<String> gates,
+    List<String> with,
     Decay decay,
     double keyBias,
     DType dtype,
@@ -50,6 +56,41 @@ public record Case(
       throw new InputException(op + " needs the size " + dimension + "; add it to the shape");
     }
     return size;
+  }
+
+  /**
+   * This case with its tensors and options spelled as in {@code names}, rather than in lower case.
+   */
+  public Case spelledAs(List<String> names) {
+    UnaryOperator<String> spell =
+        word ->
+            names.contains(word)
+                ? word
+                : names.stream().filter(word::equalsIgnoreCase).findFirst().orElse(word);
+    return new Case(
+        name,
+        op,
+        given,
+        sizes,
+        lengths,
+        heads,
+        gates,
+        with,
+        decay,
+        keyBias,
+        dtype,
+        respelled(dtypes, spell),
+        state,
+        backward,
+        headFirst,
+        respelled(scalars, spell),
+        flags.stream().map(spell).collect(Collectors.toCollection(LinkedHashSet::new)));
+  }
+
+  private static <V> Map<String, V> respelled(Map<String, V> values, UnaryOperator<String> spell) {
+    Map<String, V> respelled = new LinkedHashMap<>();
+    values.forEach((key, value) -> respelled.put(spell.apply(key), value));
+    return respelled;
   }
 
   /** The number of sequences. */

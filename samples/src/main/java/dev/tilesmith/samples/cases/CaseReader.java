@@ -24,6 +24,7 @@ public final class CaseReader {
           "lengths",
           "heads",
           "gates",
+          "with",
           "decay",
           "key-bias",
           "dtype",
@@ -43,10 +44,12 @@ public final class CaseReader {
   private CaseReader(JsonNode line) {
     for (var field : line.properties()) {
       String name = fieldName(field.getKey());
-      if (name.length() > LONGEST_SIZE_NAME && !FIELDS.contains(name)) {
+      if (name.length() > LONGEST_SIZE_NAME
+          && !FIELDS.contains(name)
+          && !field.getValue().isNumber()) {
         throw new InputException(
             "there is no field '%s'; use sizes such as B and T, and %s"
-                .formatted(shorten(field.getKey()), String.join(", ", FIELDS)));
+                .formatted(shorten(word(field.getKey())), String.join(", ", FIELDS)));
       }
       if (fields.put(name, field.getValue()) != null) {
         throw new InputException(name + " is given twice; remove one");
@@ -62,9 +65,12 @@ public final class CaseReader {
   /** Sizes are spelled in upper case, and all else in lower case. */
   static String fieldName(String spelling) {
     String name = word(spelling);
-    return name.length() > LONGEST_SIZE_NAME || FIELDS.contains(name)
-        ? name
-        : name.toUpperCase(Locale.ROOT);
+    return FIELDS.contains(name) ? name : name.toUpperCase(Locale.ROOT);
+  }
+
+  /** Whether a case can give a size of this name. */
+  public static boolean canBeSize(String name) {
+    return !FIELDS.contains(word(name)) && !name.contains(".");
   }
 
   private Case read() {
@@ -102,6 +108,7 @@ public final class CaseReader {
         lengths,
         map("heads", CaseReader::size),
         list("gates", (name, value) -> word(text(name, value))),
+        list("with", (name, value) -> word(text(name, value))),
         field("decay", (name, value) -> choice(name, value, List.of(Decay.values())), Decay.USUAL),
         field("key-bias", CaseReader::number, 0.0),
         field("dtype", (name, value) -> choice(name, value, FLOATS), DType.BF16),

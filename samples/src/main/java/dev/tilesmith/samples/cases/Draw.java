@@ -51,7 +51,12 @@ public final class Draw {
 
   /** Adds a tensor of the given shape. */
   public void tensor(String name, Rows rows, long... shape) {
-    add(name, spec.dtype(), shape, shape.length == 1 ? 1 : shape[shape.length - 1], rows);
+    tensor(name, spec.dtype(), rows, shape);
+  }
+
+  /** The same, with a type of its own unless the case gives it one. */
+  public void tensor(String name, DType type, Rows rows, long... shape) {
+    add(name, type, shape, shape.length <= 1 ? 1 : shape[shape.length - 1], rows);
   }
 
   /** Adds a tensor of shape [B, T, token...], or its head-first form. */

@@ -33,7 +33,7 @@ public final class RandomTensor {
   RandomTensor(DType type, long[] shape, long unit, Rows rows) {
     this.type = type;
     this.shape = shape.clone();
-    this.width = shape.length == 1 ? 1 : shape[shape.length - 1];
+    this.width = shape.length <= 1 ? 1 : shape[shape.length - 1];
     this.unit = unit;
     this.rows = rows;
   }

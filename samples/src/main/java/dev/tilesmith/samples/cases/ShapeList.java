@@ -16,7 +16,7 @@ public final class ShapeList {
   private static final Pattern WHOLE = Pattern.compile("[+-]?\\d{1,18}");
   private static final Pattern NUMBER =
       Pattern.compile("[+-]?(\\d++\\.?\\d*+|\\.\\d+)(e[+-]?\\d+)?");
-  private static final Set<String> LISTS = Set.of("gates", "lengths");
+  private static final Set<String> LISTS = Set.of("gates", "lengths", "with");
 
   private ShapeList() {}
 

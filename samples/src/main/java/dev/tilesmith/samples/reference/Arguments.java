@@ -16,16 +16,16 @@ public record Arguments(Map<String, Array> tensors, Map<String, Float> scalars, 
     return new Arguments(arrays, scalars, flags);
   }
 
-  double scalar(String name, double absent) {
+  public double scalar(String name, double absent) {
     Float value = scalars.get(name);
     return value == null ? absent : value;
   }
 
-  boolean has(String name) {
+  public boolean has(String name) {
     return tensors.containsKey(name);
   }
 
-  Array get(String name) {
+  public Array get(String name) {
     return Objects.requireNonNull(tensors.get(name), name);
   }
 }

@@ -16,6 +16,11 @@ public interface Reference {
   /** The outputs and, if {@code do} is given, the gradient of each floating-point input. */
   Map<String, Array> evaluate(Arguments arguments);
 
+  /** Whether it can {@link #evaluate}. If not, results are compared with the cpu back end's. */
+  default boolean isDefined() {
+    return true;
+  }
+
   /** The floating-point operations of a case, if they limit its speed; otherwise 0. */
   default double operations(Case spec) {
     return 0;
