@@ -192,11 +192,16 @@ public final class TuningCache {
    * @return how many winners the file then holds
    */
   public int export(Path target) {
+    return export(target, list().stream().filter(Winner::complete).toList());
+  }
+
+  /** As {@link #export(Path)}, with the winners {@code chosen}. */
+  public int export(Path target, Collection<Winner> chosen) {
     Map<Winner.Slot, Winner> winners = new HashMap<>();
     if (Files.exists(target)) {
       winners.putAll(WinnerFormat.parse(target.toString(), WinnerFile.readBytes(target)));
     }
-    list().stream().filter(Winner::complete).forEach(winner -> winners.put(winner.slot(), winner));
+    chosen.forEach(winner -> winners.put(winner.slot(), winner));
     new WinnerFile(target, this::warnOnce).overwrite(winners.values());
     return winners.size();
   }

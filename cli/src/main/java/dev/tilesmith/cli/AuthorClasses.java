@@ -8,14 +8,15 @@ import dev.tilesmith.samples.Sample;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Member;
 import java.lang.reflect.Modifier;
 import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -56,9 +57,10 @@ final class AuthorClasses extends URLClassLoader {
 
   /**
    * What these classes and those nested in them offer: static {@link Sample} and {@link Operator}
-   * fields, and the programs with a constructor of no arguments that none of those uses.
+   * fields, and the programs with a constructor of no arguments that none of those uses. Each comes
+   * with that field or constructor.
    */
-  List<Sample> samples(Collection<String> classNames) {
+  Map<Sample, Member> samples(Collection<String> classNames) {
     try {
       List<Class<?>> classes =
           classNames.stream()
@@ -66,17 +68,18 @@ final class AuthorClasses extends URLClassLoader {
               .flatMap(AuthorClasses::withNested)
               .distinct()
               .toList();
-      List<Sample> samples = new ArrayList<>(constants(classes, Sample.class));
-      for (Operator operator : constants(classes, Operator.class)) {
-        if (samples.stream().noneMatch(sample -> sample.operator().equals(operator))) {
-          samples.add(Sample.of(operator));
+      Map<Sample, Member> samples = new LinkedHashMap<>(constants(classes, Sample.class));
+      for (var constant : constants(classes, Operator.class).entrySet()) {
+        Operator operator = constant.getKey();
+        if (samples.keySet().stream().noneMatch(sample -> sample.operator().equals(operator))) {
+          samples.put(Sample.of(operator), constant.getValue());
         }
       }
       for (Class<?> type : classes) {
-        if (samples.stream()
+        if (samples.keySet().stream()
             .flatMap(sample -> sample.programs().stream())
             .noneMatch(program -> program.getClass() == type)) {
-          program(type).ifPresent(program -> samples.add(Sample.of(Operator.of(program))));
+          addProgram(type, samples);
         }
       }
       return samples;
@@ -125,30 +128,31 @@ final class AuthorClasses extends URLClassLoader {
             .flatMap(AuthorClasses::withNested));
   }
 
-  private static <T> List<T> constants(List<Class<?>> classes, Class<T> kind)
+  private static <T> Map<T, Field> constants(List<Class<?>> classes, Class<T> kind)
       throws IllegalAccessException {
-    List<T> values = new ArrayList<>();
+    Map<T, Field> values = new LinkedHashMap<>();
     for (Class<?> type : classes) {
       for (Field field : type.getDeclaredFields()) {
         if (Modifier.isStatic(field.getModifiers())
             && field.getType() == kind
             && field.trySetAccessible()) {
-          Optional.ofNullable(kind.cast(field.get(null))).ifPresent(values::add);
+          Optional.ofNullable(kind.cast(field.get(null)))
+              .ifPresent(value -> values.putIfAbsent(value, field));
         }
       }
     }
     return values;
   }
 
-  private static Optional<Program> program(Class<?> type) throws ReflectiveOperationException {
+  private static void addProgram(Class<?> type, Map<Sample, Member> samples)
+      throws ReflectiveOperationException {
     if (Program.class.isAssignableFrom(type) && !Modifier.isAbstract(type.getModifiers())) {
       for (Constructor<?> constructor : type.getDeclaredConstructors()) {
         if (constructor.getParameterCount() == 0 && constructor.trySetAccessible()) {
-          return Optional.of((Program) constructor.newInstance());
+          samples.put(Sample.of(Operator.of((Program) constructor.newInstance())), constructor);
         }
       }
     }
-    return Optional.empty();
   }
 
   private static URL url(Path entry) {

@@ -22,7 +22,7 @@ final class CudaGenerator implements Generator {
       for (Pass pass : problem.passes()) {
         Map<String, Integer> forced =
             request.config().forced(problem.sample(), pass.program()).orElse(Map.of());
-        add(pass, pass.program().trace(pass.binding().specialization(), forced), request, files);
+        add(pass, pass.firstThatFits(forced, request.target()), request, files);
       }
     }
     if (request.folder() != null) {

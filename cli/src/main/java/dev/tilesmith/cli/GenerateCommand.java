@@ -75,7 +75,7 @@ final class GenerateCommand extends Subcommand {
       Generator generator =
           switch (language) {
             case CUDA -> new CudaGenerator();
-            case JAVA -> new JavaGenerator(javaPackage);
+            case JAVA -> new JavaGenerator(selection.kernels(), javaPackage);
           };
       generator.generate(new Generator.Request(cases, config, target, folder, out()));
     }

@@ -5,12 +5,15 @@ import dev.tilesmith.samples.Catalog;
 import dev.tilesmith.samples.Sample;
 import java.io.File;
 import java.io.IOException;
+import java.lang.reflect.Member;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -30,6 +33,13 @@ final class KernelFinder {
       description =
           "Folders and jars, as for java. OP may then be a class, and a .java file may use them.")
   private @Nullable String classPath;
+
+  private final Map<Sample, Member> origins = new HashMap<>();
+
+  /** The field or constructor that a sample was found by, unless it is built in. */
+  Optional<Member> origin(Sample sample) {
+    return Optional.ofNullable(origins.get(sample));
+  }
 
   /** Everything that {@code op} stands for: at least one. */
   List<Sample> all(String op) {
@@ -72,7 +82,7 @@ final class KernelFinder {
     List<Path> entries = entries();
     Map<String, byte[]> compiled =
         isSource(place) ? SourceFile.compile(path(place), entries) : Map.of();
-    List<Sample> samples =
+    Map<Sample, Member> samples =
         new AuthorClasses(entries, compiled)
             .samples(isSource(place) ? compiled.keySet() : List.of(place));
     if (samples.isEmpty()) {
@@ -80,7 +90,8 @@ final class KernelFinder {
           place
               + " has no kernel; add a class that extends Kernel or Program and has a constructor of no arguments, or a static Operator field");
     }
-    return samples;
+    origins.putAll(samples);
+    return List.copyOf(samples.keySet());
   }
 
   private List<Path> entries() {

@@ -1,81 +1,73 @@
 package dev.tilesmith.cli;
 
 import com.palantir.javapoet.CodeBlock;
-import dev.tilesmith.dsl.Program;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.runtime.Operator;
 import dev.tilesmith.samples.Catalog;
 import dev.tilesmith.samples.Sample;
-import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Member;
 import java.lang.reflect.Modifier;
-import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How generated Java gets hold of an operator.
  *
- * @param classes those that {@code code} names, and those around them
+ * @param packageName where {@code code} compiles
+ * @param classNames the simple names that it relies on
  */
-record OperatorExpression(CodeBlock code, List<Class<?>> classes) {
-  private static final String BUILT_IN_PACKAGE = "generated";
-
-  /** Where a launcher goes unless told otherwise: beside a user's kernel, which may be hidden. */
-  static String defaultPackage(Sample sample) {
-    return Catalog.all().contains(sample)
-        ? BUILT_IN_PACKAGE
-        : sample.operator().forward().getClass().getPackageName();
-  }
-
-  /** An expression that compiles in the package {@code from}. */
-  static OperatorExpression of(Sample sample, String from) {
-    if (Catalog.all().contains(sample)) {
-      CodeBlock code = CodeBlock.of("$T.get($S).operator()", Catalog.class, sample.name());
-      return new OperatorExpression(code, List.of());
-    }
-    Operator operator = sample.operator();
-    CodeBlock code =
-        CodeBlock.of(
-            "new $T($S, $L, $L)",
-            Operator.class,
-            operator.name(),
-            create(operator.forward(), from),
-            operator.backward().map(program -> create(program, from)).orElse(CodeBlock.of("null")));
+record OperatorExpression(String packageName, CodeBlock code, Set<String> classNames) {
+  static OperatorExpression builtIn(Sample sample, @Nullable String packageName) {
     return new OperatorExpression(
-        code, sample.programs().stream().flatMap(each -> nest(each.getClass())).toList());
+        Objects.requireNonNullElse(packageName, "generated"),
+        CodeBlock.of("$T.get($S).operator()", Catalog.class, sample.name()),
+        Set.of());
   }
 
-  Set<String> simpleNames() {
-    return classes.stream().map(Class::getSimpleName).collect(Collectors.toSet());
+  /**
+   * An author's operator, by default seen from its own package.
+   *
+   * @param origin a static field that holds it or its sample, or its program's constructor
+   */
+  static OperatorExpression of(Member origin, @Nullable String packageName) {
+    Class<?> type = origin.getDeclaringClass();
+    String from = Objects.requireNonNullElse(packageName, type.getPackageName());
+    requireVisible(origin, from);
+    CodeBlock code =
+        origin instanceof Field field
+            ? CodeBlock.of(
+                field.getType() == Sample.class ? "$T.$L.operator()" : "$T.$L",
+                type,
+                field.getName())
+            : CodeBlock.of("$T.of(new $T())", Operator.class, type);
+    return new OperatorExpression(
+        from, code, nest(type).map(Class::getSimpleName).collect(Collectors.toSet()));
   }
 
-  private static CodeBlock create(Program program, String from) {
-    Class<?> type = program.getClass();
-    Constructor<?> constructor =
-        Stream.of(type.getDeclaredConstructors())
-            .filter(each -> each.getParameterCount() == 0 && type.getCanonicalName() != null)
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new InputException(
-                        "a launcher cannot create %s; make it a named class with a constructor that takes nothing"
-                            .formatted(type.getName())));
-    boolean visible =
-        Stream.concat(Stream.of(constructor.getModifiers()), nest(type).map(Class::getModifiers))
-            .allMatch(modifiers -> isVisible(modifiers, type.getPackageName(), from));
-    if (!visible) {
+  private static void requireVisible(Member origin, String from) {
+    Class<?> type = origin.getDeclaringClass();
+    String what =
+        origin instanceof Field
+            ? type.getName() + "." + origin.getName()
+            : "new " + type.getName() + "()";
+    var modifiers =
+        Stream.concat(Stream.of(origin.getModifiers()), nest(type).map(Class::getModifiers))
+            .toList();
+    if (type.getCanonicalName() == null || modifiers.stream().anyMatch(Modifier::isPrivate)) {
       throw new InputException(
-          "a launcher in the package '%s' cannot see %s; leave out --package, or make the class and its constructor public and put them in a package"
-              .formatted(from, type.getName()));
+          "a launcher cannot reach " + what + "; put it in a named class, with nothing private");
     }
-    return CodeBlock.of("new $T()", type);
-  }
-
-  private static boolean isVisible(int modifiers, String home, String from) {
-    return home.equals(from)
-        ? !Modifier.isPrivate(modifiers)
-        : Modifier.isPublic(modifiers) && !home.isEmpty();
+    boolean isPublic =
+        !type.getPackageName().isEmpty() && modifiers.stream().allMatch(Modifier::isPublic);
+    if (!isPublic && !from.equals(type.getPackageName())) {
+      throw new InputException(
+          "a launcher in '%s' cannot reach %s; leave out --package, or make it public in a named package"
+              .formatted(from, what));
+    }
   }
 
   private static Stream<Class<?>> nest(Class<?> type) {

@@ -58,6 +58,10 @@ final class Selection {
     }
   }
 
+  KernelFinder kernels() {
+    return kernels;
+  }
+
   CallOptions options() {
     return options;
   }

@@ -1,31 +1,28 @@
 package dev.tilesmith.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tilesmith.autotune.TuningCache;
 import dev.tilesmith.autotune.Winner;
 import dev.tilesmith.ir.DType;
-import dev.tilesmith.plan.InputException;
 import dev.tilesmith.runtime.Device;
 import dev.tilesmith.runtime.DeviceTensor;
 import dev.tilesmith.runtime.MadeUpWinners;
 import dev.tilesmith.runtime.NeedsGpu;
-import dev.tilesmith.runtime.Operator;
 import dev.tilesmith.runtime.Tensors;
 import dev.tilesmith.samples.Catalog;
 import dev.tilesmith.samples.Pass;
 import dev.tilesmith.samples.Problem;
 import dev.tilesmith.samples.Sample;
 import dev.tilesmith.samples.cases.Case;
-import dev.tilesmith.samples.reference.TeachingReference;
-import dev.tilesmith.samples.teaching.VectorAdd;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +45,7 @@ class LauncherTest {
 
   private void compile() throws IOException {
     String options =
-        "-Xlint:all,-path -Xdoclint:all/protected -Werror -proc:none -encoding US-ASCII -cp";
+        "-Xlint:all,-path,-auxiliaryclass -Xdoclint:all/protected -Werror -proc:none -encoding US-ASCII -cp";
     try (Stream<Path> files = Files.walk(folder)) {
       String[] arguments =
           Stream.of(
@@ -135,7 +132,7 @@ class LauncherTest {
   @Test
   void everyBuiltInLauncherCompiles() throws IOException {
     for (Sample sample : Catalog.all()) {
-      new JavaGenerator(null).launcher(sample, new ConfigOption()).writeTo(folder);
+      generate(sample.name() + " --shape " + sample.example()).done();
     }
     compile();
     assertThat(folder.resolve("generated/VectorAddLauncher$Outputs.class")).exists();
@@ -162,16 +159,20 @@ class LauncherTest {
     }
   }
 
-  private void write(Operator operator, String packageName) throws IOException {
-    Sample sample = new Sample(operator, TeachingReference.VECTOR_ADD, "N=1");
-    new JavaGenerator(packageName).launcher(sample, new ConfigOption()).writeTo(folder);
+  /** Generates the launcher of a kernel in Awkward.java, which is then compiled with it. */
+  private Outcome generateAwkward(String kernel, String options) throws IOException {
+    Path file = folder.resolve("Awkward.java");
+    try (InputStream source = getClass().getResourceAsStream("Awkward.java")) {
+      Files.copy(source, file, StandardCopyOption.REPLACE_EXISTING);
+    }
+    return Outcome.of("generate " + options + " --target java --out", folder, file + ":" + kernel);
   }
 
   @Test
   void anAuthorsNamesAndWordsStayText() throws Exception {
-    write(Operator.of(new Awkward.Outputs()), "mine");
-    write(new Operator("9 $T \"*/\\u000a", new Awkward.Outputs(), new VectorAdd()), "");
-    write(Operator.of(new Awkward.Ones()), null);
+    generateAwkward("new.2-kernel", "--shape N=8").done();
+    generateAwkward("ones", "").done();
+    generateAwkward("3x", "").done();
     try (Device device = Device.cpu();
         Tensors in = new Tensors()) {
       in.add("one", device.allocate(DType.F32, 1).upload(new float[] {1}));
@@ -181,19 +182,26 @@ class LauncherTest {
               """
               var one = in.get("one");
               var ten = in.get("ten");
-              try (var out = mine.New2KernelLauncher.of(ten, ten, one)
-                  .of_(ten).self(one).wait_(2).true_(true).forward()) {
-                return Map.of("sum", out.close_().toFloats(), "copy", out.hashCode_().toFloats());
+              try (var out = New2KernelLauncher.of(ten, ten, one)
+                  .of_(ten).self(one).wait_(2).true_(true).forward();
+                  var filled = _3xLauncher.of(one.device()).intoY(ten).forward()) {
+                return Map.of("sum", out.close_().toFloats(), "copy", out.hashCode_().toFloats(),
+                    "filled", filled.y().toFloats());
               }
               """,
               in);
       assertThat(results.get("sum")).isEqualTo(new float[] {-58});
       assertThat(results.get("copy")).isEqualTo(new float[] {1});
+      assertThat(results.get("filled")).isEqualTo(new float[] {3});
     }
-    assertThat(folder.resolve("mine/New2KernelLauncher.java")).content().contains("costs $5 $L");
-    assertThatThrownBy(() -> write(Operator.of(new Awkward.Ones()), "mine"))
-        .isInstanceOf(InputException.class)
-        .hasMessageContaining("leave out --package");
+    assertThat(folder.resolve("New2KernelLauncher.java")).content().contains("costs $5 $L");
+  }
+
+  @Test
+  void aKernelThatTheLauncherCannotReachIsRefused() throws IOException {
+    generateAwkward("secret", "")
+        .refused("Awkward.SECRET; put it in a named class, with nothing private");
+    generateAwkward("ones", "--package other").refused("leave out --package");
   }
 
   @Test

@@ -9,7 +9,9 @@ import dev.tilesmith.dsl.Program;
 import dev.tilesmith.plan.Binding;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Finds what tuning has stored for a call without a device, for those who generate code. */
@@ -31,5 +33,21 @@ public final class StoredWinners {
         .map(platform -> cache.lookup(key, platform, signer))
         .flatMap(found -> found instanceof Lookup.Hit hit ? Stream.of(hit.winner()) : Stream.of())
         .toList();
+  }
+
+  /**
+   * What a call without a winner of its own would take from a shipped one for a similar call.
+   *
+   * @param takes whether the call can run a configuration
+   */
+  public static Optional<Map<String, Integer>> near(
+      TuningCache cache, Program program, Binding binding, Predicate<Map<String, Integer>> takes) {
+    Frame frame = Frame.of(program.signature(), binding, Map.of());
+    NearWinners near = new NearWinners(program, TuningKeys.of(program, frame));
+    return cache.shipped().stream()
+        .map(Winner::platform)
+        .distinct()
+        .flatMap(platform -> near.among(cache.shipped(), platform, takes).stream())
+        .findFirst();
   }
 }

@@ -9,6 +9,7 @@ import dev.tilesmith.plan.Addressing;
 import dev.tilesmith.plan.Binding;
 import dev.tilesmith.plan.Binding.Given;
 import dev.tilesmith.plan.Launch;
+import dev.tilesmith.plan.Plan;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -38,6 +39,25 @@ public record Pass(Program program, Binding binding) {
       addressing.put(tensor.name(), Addressing.dense(tensor.element(), shape));
     }
     return addressing;
+  }
+
+  /** Whether the target has the shared memory for a plan. */
+  public boolean fits(Plan plan, Target target) {
+    return plan.launches().stream()
+        .allMatch(launch -> lower(launch, target).sharedBytes() <= target.sharedBytes());
+  }
+
+  /** The first plan that agrees with {@code choices} and fits; if none fits, just the first. */
+  public Plan firstThatFits(Map<String, Integer> choices, Target target) {
+    Plan first = program.trace(binding.specialization(), choices);
+    if (fits(first, target)) {
+      return first;
+    }
+    return program.traceAll(binding.specialization()).stream()
+        .filter(plan -> plan.configuration().entrySet().containsAll(choices.entrySet()))
+        .filter(plan -> fits(plan, target))
+        .findFirst()
+        .orElse(first);
   }
 
   /** The thread IR of a launch on contiguous tensors. */

@@ -1,5 +1,3 @@
-package dev.tilesmith.cli;
-
 import dev.tilesmith.dsl.Dim;
 import dev.tilesmith.dsl.Flag;
 import dev.tilesmith.dsl.Kernel;
@@ -7,13 +5,15 @@ import dev.tilesmith.dsl.KernelBuilder;
 import dev.tilesmith.dsl.Scalar;
 import dev.tilesmith.dsl.Span;
 import dev.tilesmith.dsl.Tensor;
+import dev.tilesmith.runtime.Operator;
 
 /** Users' kernels whose names and words mean something in Java. */
-public final class Awkward {
-  private Awkward() {}
+final class Awkward {
+  static final Operator $THRICE = new Operator("3x", new Fill(3), null);
+  private static final Operator SECRET = new Operator("secret", new Fill(4), null);
 
   /** Named as a class that launchers have. */
-  public static final class Outputs extends Kernel {
+  static final class Outputs extends Kernel {
     private final Dim n = dim("N");
     private final Tensor first = in("class", n), second = in("a_b", n), third = in("a-b", n);
     private final Tensor extra = in("of", n).optional(), unused = in("self", n).optional();
@@ -21,10 +21,10 @@ public final class Awkward {
     private final Scalar factor = scalar("wait");
     private final Flag negate = flag("true");
 
-    public Outputs() {
+    Outputs() {
       super(
           "new.2-kernel",
-          "costs $5 $L */ class X {} /* \\u002a\\u002f \\u <b> & {@link\n@see é \ud83d\ude00 \ud83d *");
+          "costs $5 $L */ class X {} /* \\u002a\\u002f \\u <b> & {@link\n@see \u00e9 \ud83d\ude00 \ud83d *");
     }
 
     @Override
@@ -36,18 +36,26 @@ public final class Awkward {
     }
   }
 
-  /** Has no input to take the device from, and is hidden from other packages. */
-  static final class Ones extends Kernel {
-    private final Dim n = dim("N");
+  /** Has no input to take the device from. */
+  static class Fill extends Kernel {
+    private final Dim n = Dim.of(1);
     private final Tensor y = out("y", n);
+    private final int value;
 
-    Ones() {
+    Fill(int value) {
       super("ones", "");
+      this.value = value;
     }
 
     @Override
     protected void body(KernelBuilder p) {
-      y.store(p.full(1), p.grid(n, 128));
+      y.store(p.full(value), p.grid(n, 128));
+    }
+  }
+
+  static final class Ones extends Fill {
+    Ones() {
+      super(1);
     }
   }
 }
