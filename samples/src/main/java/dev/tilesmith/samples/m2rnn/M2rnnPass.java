@@ -72,13 +72,14 @@ abstract class M2rnnPass extends Program {
   final Warps chooseWarps(PlanBuilder plan) {
     int groups = Math.ceilDiv(keyWidth.paddedSize(), GROUP),
         strips = Math.ceilDiv(valueWidth.paddedSize(), 16);
-    // Up to V = 32, one warp has the registers for all of w, and a step needs no barrier.
-    int across =
-        strips <= 2
-            ? plan.tunable("WARPS_V", 1, strips)
-            : plan.tunable("WARPS_V", strips, strips / 2);
-    int most = Math.min(groups, strips <= 2 ? 4 : 1);
-    return new Warps(plan.tunable("WARPS_K", most, Math.min(groups, 2), 1), across);
+    if (strips <= 2) {
+      // One warp has the registers for all of w, and a step needs no barrier. Fewer rows in a block
+      // would gain little, and multiply the terms of o and dv.
+      return new Warps(Math.min(groups, 4), plan.tunable("WARPS_V", 1, strips));
+    }
+    return new Warps(
+        plan.tunable("WARPS_K", 1, Math.min(groups, 2)),
+        plan.tunable("WARPS_V", strips, strips / 2));
   }
 
   /** How many blocks share the rows of one head. */
