@@ -1,5 +1,6 @@
 package dev.tilesmith.cli;
 
+import dev.tilesmith.cli.export.PlanFile;
 import dev.tilesmith.codegen.Compiler;
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.codegen.thread.ThreadKernel;

@@ -20,16 +20,18 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "Writes the CUDA and the launch plan for a shape. Needs no GPU.")
+@Command(description = "Writes CUDA, or a package that runs it, for a shape. Needs no GPU.")
 final class GenerateCommand extends Subcommand {
   /** What can be generated. */
   enum Language {
     CUDA,
-    JAVA
+    JAVA,
+    TORCH
   }
 
   @Mixin private Selection selection = new Selection();
   @Mixin private ConfigOption config = new ConfigOption();
+  @Mixin private TorchGenerator torch = new TorchGenerator();
 
   @Option(
       names = "--out",
@@ -67,6 +69,9 @@ final class GenerateCommand extends Subcommand {
     if (javaPackage != null && language != Language.JAVA) {
       throw new InputException("--package is for a Java launcher; add --target java");
     }
+    if (torch.hasOptions() && language != Language.TORCH) {
+      throw new InputException("--exact and --winners-of go with --target torch; leave them out");
+    }
     List<Selection.Chosen> cases = selection.cases();
     if (ir || resources) {
       cases.forEach(chosen -> explain(chosen, target));
@@ -76,6 +81,7 @@ final class GenerateCommand extends Subcommand {
           switch (language) {
             case CUDA -> new CudaGenerator();
             case JAVA -> new JavaGenerator(selection.kernels(), javaPackage);
+            case TORCH -> torch;
           };
       generator.generate(new Generator.Request(cases, config, target, folder, out()));
     }

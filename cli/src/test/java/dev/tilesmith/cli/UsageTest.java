@@ -48,7 +48,7 @@ class UsageTest {
           bench hgrn --shape B=1,T=2,D=3 --suite f               | give their own shapes
           tune hgrn --shape B=1,T=2,D=3 --backend cpu            | only a GPU can be tuned
           generate hgrn --shape B=1,T=2,D=3 --arch sm_70         | too old
-          generate hgrn --shape B=1,T=2,D=3 --target torch       | --target
+          generate hgrn --shape B=1,T=2,D=3 --target rust        | --target
           cache                                                  | list, show, merge, export or clear
           cache merge absent.json                                | no such file
           """)

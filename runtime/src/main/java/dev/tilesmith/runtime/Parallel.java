@@ -8,11 +8,11 @@ import java.util.concurrent.Executors;
 import java.util.function.Function;
 
 /** Spreads slow, blocking work over threads of its own, as the common pool is not made for it. */
-final class Parallel {
+public final class Parallel {
   private Parallel() {}
 
   /** Returns when all work has ended, and throws the first failure in the list's order. */
-  static <T, R> List<R> map(List<T> items, Function<T, R> work) {
+  public static <T, R> List<R> map(List<T> items, Function<T, R> work) {
     int threads = Math.min(items.size(), Runtime.getRuntime().availableProcessors());
     if (threads <= 1) {
       return items.stream().map(work).toList();

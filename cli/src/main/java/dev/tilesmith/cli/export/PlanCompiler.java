@@ -1,0 +1,66 @@
+package dev.tilesmith.cli.export;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tilesmith.codegen.Compiler;
+import dev.tilesmith.codegen.Target;
+import dev.tilesmith.codegen.thread.ThreadKernel;
+import dev.tilesmith.plan.Addressing;
+import dev.tilesmith.plan.Launch;
+import dev.tilesmith.plan.Plan;
+import dev.tilesmith.runtime.AnySize;
+import dev.tilesmith.runtime.Parallel;
+import dev.tilesmith.runtime.cuda.CubinCache;
+import dev.tilesmith.samples.Pass;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+
+/** Lowers plans for any size, on any number of threads, and compiles each distinct kernel once. */
+final class PlanCompiler {
+  private final Target target;
+  private final Map<String, String> sources = new ConcurrentHashMap<>();
+
+  PlanCompiler(Target target) {
+    this.target = target;
+  }
+
+  /** The plan as JSON, with the cubin of each launch named; nothing if it does not fit. */
+  Optional<ObjectNode> lower(Pass pass, Plan plan) {
+    Map<String, Addressing> addressing =
+        new AnySize(pass.program(), pass.binding()).addressing(plan);
+    ObjectNode file = PlanFile.header(pass, plan, target);
+    Map<String, String> needed = new HashMap<>();
+    for (Launch launch : plan.launches()) {
+      ThreadKernel kernel = Compiler.lower(launch, addressing, target);
+      if (kernel.sharedBytes() > target.sharedBytes()) {
+        return Optional.empty();
+      }
+      String source = Compiler.cuda(kernel);
+      String cubin = TorchPackage.digest(target.architecture() + source) + ".cubin";
+      needed.put(cubin, source);
+      file.withArrayProperty("launches")
+          .add(PlanFile.launch(launch, kernel, addressing).put("cubin", cubin));
+    }
+    sources.putAll(needed);
+    return Optional.of(file);
+  }
+
+  int kernels() {
+    return sources.size();
+  }
+
+  /** The cubins that the plans so far have named. */
+  Map<String, byte[]> compile(CubinCache cache) {
+    return Parallel.map(
+            List.copyOf(sources.entrySet()),
+            kernel ->
+                Map.entry(
+                    kernel.getKey(),
+                    cache.compile(kernel.getValue(), target.architecture()).image()))
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+  }
+}
