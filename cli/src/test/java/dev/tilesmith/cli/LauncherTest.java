@@ -44,8 +44,11 @@ class LauncherTest {
   }
 
   private void compile() throws IOException {
+    // A trimmed Java runtime may have the compiler without the Javadoc checker.
+    String doclint =
+        ModuleLayer.boot().findModule("jdk.javadoc").isPresent() ? "-Xdoclint:all/protected " : "";
     String options =
-        "-Xlint:all,-path,-auxiliaryclass -Xdoclint:all/protected -Werror -proc:none -encoding US-ASCII -cp";
+        doclint + "-Xlint:all,-path,-auxiliaryclass -Werror -proc:none -encoding US-ASCII -cp";
     try (Stream<Path> files = Files.walk(folder)) {
       String[] arguments =
           Stream.of(
