@@ -92,6 +92,14 @@ class OwnKernelTest {
   }
 
   @Test
+  void aSizeThatOnlyAnOutputHasIsExplainedEvenIfItIsGiven() throws IOException {
+    Outcome.of(
+            "run --backend cpu --shape Rows=8,Z=4",
+            kernel("Tensor h = out(\"h\", dim(\"Z\"));", COPY))
+        .refused("no input tells the size Z");
+  }
+
+  @Test
   void aCheckFindsAConfigurationThatDiffersAndAnUnwrittenOutput() throws IOException {
     Outcome differs =
         Outcome.of(

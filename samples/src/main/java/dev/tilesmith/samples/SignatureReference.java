@@ -49,8 +49,7 @@ final class SignatureReference implements Reference {
         inputs(true)
             .flatMap(spec -> spec.shape().stream())
             .flatMap(SignatureReference::names)
-            .filter(name -> !forward.derived().containsKey(name))
-            .filter(name -> packing == null || !name.equals(packing.count()))
+            .filter(this::isFree)
             .distinct()
             .toList();
     for (String name : dimensions) {
@@ -78,6 +77,15 @@ final class SignatureReference implements Reference {
   public List<String> fields() {
     List<String> fields =
         new ArrayList<>(dimensions.stream().map(SignatureReference::field).toList());
+    // A size that only outputs have is let through, so that binding can say what is wrong with it.
+    forward.tensors().stream()
+        .flatMap(spec -> spec.shape().stream())
+        .flatMap(SignatureReference::names)
+        .filter(this::isFree)
+        .map(SignatureReference::field)
+        .distinct()
+        .filter(name -> dimensions.stream().noneMatch(name::equalsIgnoreCase))
+        .forEach(fields::add);
     if (packing != null) {
       fields.add("lengths");
     }
@@ -173,6 +181,12 @@ final class SignatureReference implements Reference {
         .map(TensorSpec::name)
         .filter(name -> !isOffsets(name))
         .toList();
+  }
+
+  /** Whether a dimension does not follow from the others. */
+  private boolean isFree(String dimension) {
+    return !forward.derived().containsKey(dimension)
+        && (packing == null || !dimension.equals(packing.count()));
   }
 
   private boolean isOffsets(String tensor) {
