@@ -137,13 +137,7 @@ public final class TorchExport {
     Map<String, Integer> forced = variant.forced().orElse(Map.of());
     return compiler
         .lower(pass, pass.program().trace(specialization, forced))
-        .or(
-            () ->
-                pass.program().traceAll(specialization).stream()
-                    .filter(plan -> plan.configuration().entrySet().containsAll(forced.entrySet()))
-                    .map(plan -> compiler.lower(pass, plan))
-                    .flatMap(Optional::stream)
-                    .findFirst())
+        .or(() -> compiler.lower(pass, pass.firstThatFits(forced, settings.target())))
         .orElseThrow(
             () ->
                 new InputException(
