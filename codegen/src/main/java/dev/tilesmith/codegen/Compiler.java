@@ -29,7 +29,7 @@ public final class Compiler {
   public static ThreadKernel lower(
       Launch launch, Map<String, Addressing> addressing, Target target) {
     TileKernel kernel = launch.kernel();
-    Layouts layouts = new Layouts(kernel);
+    Layouts layouts = new Layouts(kernel, target);
     // A buffer's swizzle has to suit all its accesses, which only a first lowering reveals.
     List<Swizzle> swizzles =
         new Lowering(launch, addressing, target, layouts, List.of()).bestSwizzles();
@@ -56,7 +56,7 @@ public final class Compiler {
 
   /** The tile IR with each tile's layouts and conversions, then the map of shared memory. */
   public static String explain(Launch launch, Map<String, Addressing> addressing, Target target) {
-    return Printer.print(launch.kernel(), new Layouts(launch.kernel())::describe)
+    return Printer.print(launch.kernel(), new Layouts(launch.kernel(), target)::describe)
         + lower(launch, addressing, target).regions().stream()
             .filter(region -> region.bytes() > 0)
             .map(

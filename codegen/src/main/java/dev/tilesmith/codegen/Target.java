@@ -44,6 +44,11 @@ public record Target(int computeCapability, int sharedBytes) {
     return "sm_" + computeCapability + (computeCapability == 90 ? "a" : "");
   }
 
+  /** Whether it has {@code wgmma}, which later architectures dropped. */
+  public boolean hasGroupMma() {
+    return computeCapability == 90;
+  }
+
   public boolean hasStoreMatrix() {
     return computeCapability >= 90;
   }

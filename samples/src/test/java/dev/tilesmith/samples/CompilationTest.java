@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -33,6 +34,7 @@ class CompilationTest {
                 Cubin cubin = Nvrtc.compile(Compiler.cuda(kernel), target.architecture());
                 assertThat(cubin.image()).startsWith(0x7f, 'E', 'L', 'F');
                 assertThat(cubin.resources(kernel.name()).orElseThrow().registers()).isPositive();
+                assertThat(cubin.log()).doesNotContain("serialized");
               }
             });
   }
@@ -91,6 +93,20 @@ class CompilationTest {
           .as(pass.name())
           .isTrue();
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "matmul, sm_90a, true",
+    "attention, sm_90a, true",
+    "matmul, sm_80, false",
+    "matmul, sm_100, false"
+  })
+  void onlyHopperMultipliesByWarpGroups(String name, String architecture, boolean expected) {
+    String source =
+        Compiler.cuda(kernels(Catalog.get(name), Target.parse(architecture)).getFirst());
+    assertThat(source.contains("wgmma.mma_async")).isEqualTo(expected);
+    assertThat(source.contains("mma.sync")).isEqualTo(!expected);
   }
 
   @Test

@@ -1,6 +1,9 @@
 package dev.tilesmith.codegen.cuda;
 
+import dev.tilesmith.codegen.shared.Swizzle;
 import dev.tilesmith.codegen.thread.Instruction;
+import dev.tilesmith.codegen.thread.Kind;
+import dev.tilesmith.codegen.thread.MatrixSource;
 import dev.tilesmith.codegen.thread.Operand;
 import dev.tilesmith.codegen.thread.Operand.Register;
 import dev.tilesmith.codegen.thread.ThreadKernel;
@@ -53,7 +56,11 @@ public final class CudaPrinter {
 
   private String text() {
     if (kernel.sharedBytes() > 0) {
-      line("extern __shared__ __align__(128) unsigned char shared[];");
+      boolean hasPanels =
+          Instruction.flatten(kernel.body()).stream()
+              .anyMatch(Instruction.GroupMma.class::isInstance);
+      int alignment = hasPanels ? Swizzle.PANEL_ALIGNMENT : Swizzle.ROW_BYTES;
+      line("extern __shared__ __align__(" + alignment + ") unsigned char shared[];");
     }
     for (int id = 0; id < kernel.regions().size(); id++) {
       ThreadKernel.Region region = kernel.regions().get(id);
@@ -153,27 +160,34 @@ public final class CudaPrinter {
   }
 
   private void printPtx(Instruction instruction, List<String> inputs) {
-    instruction
-        .sharedAccess()
-        .ifPresent(
-            access -> {
-              int position =
-                  switch (instruction) {
-                    case Instruction.StoreShared store -> store.words().size();
-                    case Instruction.StoreMatrix store -> store.words().size();
-                    default -> 0;
-                  };
-              inputs.set(position, region(access.region()) + " + " + inputs.get(position));
-            });
+    int position =
+        switch (instruction) {
+          case Instruction.StoreShared store -> store.words().size();
+          case Instruction.StoreMatrix store -> store.words().size();
+          case Instruction.GroupMma mma ->
+              mma.updated().size()
+                  + (mma.a() instanceof MatrixSource.Words a ? a.operands().size() : 0);
+          default -> 0;
+        };
+    for (Instruction.SharedAddress address : instruction.sharedAddresses()) {
+      inputs.set(position, region(address.access().region()) + " + " + inputs.get(position));
+      position += Ptx.DESCRIPTOR_OPERANDS; // Only wgmma has a second address.
+    }
     List<Register> results = instruction.results();
     List<String> outputs = results.stream().map(this::name).toList();
     Ptx ptx = Ptx.of(instruction);
+    List<Kind> written = results.stream().map(Register::kind).toList();
+    List<Kind> read = instruction.operands().stream().map(Operand::kind).toList();
+    int updated = instruction.updated().size();
     String wrapper =
-        prelude.statement(
-            ptx.name(),
-            ptx.text(),
-            results.stream().map(Register::kind).toList(),
-            instruction.operands().stream().map(Operand::kind).toList());
+        updated == 0
+            ? prelude.statement(ptx.name(), ptx.text(), "=", written, read)
+            : prelude.statement(
+                ptx.name(),
+                ptx.text(),
+                "+",
+                read.subList(0, updated),
+                read.subList(updated, read.size()));
     String declaration =
         results.isEmpty()
             ? ""

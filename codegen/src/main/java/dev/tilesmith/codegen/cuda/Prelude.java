@@ -16,8 +16,9 @@ final class Prelude {
    * Declares a wrapper whose outputs are references, and returns its name.
    *
    * @param ptx numbers the outputs first, then the inputs
+   * @param mode "=" if it only writes its outputs, "+" if it reads them too
    */
-  String statement(String name, String ptx, List<Kind> outputs, List<Kind> inputs) {
+  String statement(String name, String ptx, String mode, List<Kind> outputs, List<Kind> inputs) {
     wrappers.computeIfAbsent(
         name,
         _ -> {
@@ -31,7 +32,7 @@ final class Prelude {
               + ") {\n  asm volatile(\""
               + ptx
               + "\"\n      : "
-              + constraints(outputs, "=", "d")
+              + constraints(outputs, mode, "d")
               + " : "
               + constraints(inputs, "", "x")
               + " : \"memory\");\n}\n";

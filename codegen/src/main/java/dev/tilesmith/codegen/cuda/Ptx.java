@@ -1,6 +1,7 @@
 package dev.tilesmith.codegen.cuda;
 
 import dev.tilesmith.codegen.thread.Instruction;
+import dev.tilesmith.codegen.thread.MatrixSource;
 import dev.tilesmith.ir.Primitive;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -13,6 +14,9 @@ import java.util.stream.IntStream;
  * @param name what its wrapper is called; equal names have equal texts
  */
 record Ptx(String name, String text) {
+  /** The address, and the two halves of the descriptor that it is added to. */
+  static final int DESCRIPTOR_OPERANDS = 3;
+
   static Ptx of(Instruction instruction) {
     int n = instruction.results().size();
     return switch (instruction) {
@@ -76,8 +80,54 @@ record Ptx(String name, String text) {
                   + ".f32 "
                   + String.join(", ", list(0, 4), list(4, 4), list(8, 2), list(10, 4))
                   + ";");
+      case Instruction.GroupMma mma -> groupMma(mma);
+      // These two name their registers only so that the compiler moves no use of one across them.
+      case Instruction.FenceProducts fence ->
+          new Ptx(
+              "wgmma_fence_" + fence.sums().size() + "_" + fence.words().size(),
+              "wgmma.fence.sync.aligned;");
+      case Instruction.WaitProducts wait ->
+          new Ptx(
+              "wgmma_wait_" + wait.pending() + "_" + wait.sums().size(),
+              "wgmma.wait_group.sync.aligned " + wait.pending() + ";");
+      case Instruction.CommitProducts _ ->
+          new Ptx("wgmma_commit", "wgmma.commit_group.sync.aligned;");
+      case Instruction.FenceProxy _ -> new Ptx("fence_proxy", "fence.proxy.async.shared::cta;");
       default -> throw new IllegalArgumentException(instruction + " is plain CUDA");
     };
+  }
+
+  private static Ptx groupMma(Instruction.GroupMma mma) {
+    int sums = mma.sums().size();
+    int words = mma.a().operands().size();
+    String shape = "m64n" + 2 * sums + "k16";
+    boolean inShared = mma.a() instanceof MatrixSource.Descriptor;
+    // Whether to add, the signs of A and B, and which of the shared operands are transposed.
+    String flags =
+        (mma.adds() ? "1" : "0")
+            + ", 1, 1"
+            + (mma.a() instanceof MatrixSource.Descriptor a ? transposition(a) : "")
+            + transposition(mma.b());
+    return new Ptx(
+        String.join("_", "wgmma", shape, mma.type().toString(), flags.replace(", ", "")),
+        "{ .reg .b32 low; .reg .b64 a, b; "
+            + (inShared ? descriptor("a", sums) : "")
+            + descriptor("b", sums + words)
+            + String.join(
+                ".", "wgmma.mma_async.sync.aligned", shape, "f32", mma.type() + "." + mma.type())
+            + " "
+            + String.join(", ", list(0, sums), inShared ? "a" : list(sums, words), "b", flags)
+            + "; }");
+  }
+
+  private static String transposition(MatrixSource.Descriptor matrix) {
+    return matrix.transposed() ? ", 1" : ", 0";
+  }
+
+  /** Adds bits 4 to 17 of an address to a descriptor's lowest field. */
+  private static String descriptor(String name, int first) {
+    return "shr.u32 low, %%%s, 4; and.b32 low, low, 0x3fff; add.u32 low, low, %%%s; mov.b64 %s, {low, %%%s}; "
+        .formatted(first, first + 1, name, first + 2);
   }
 
   private static Ptx store(String space, int bytes, int words) {

@@ -42,12 +42,14 @@ final class Anchors {
   }
 
   private final int warps;
+  private final GroupProducts groupProducts;
   private final Map<Value, Anchor> values = new HashMap<>();
   private final Map<Variable, Anchor> variables = new HashMap<>();
   private final Map<Variable, Assignment> assignments = new HashMap<>();
   private final Map<Integer, Integer> narrowestBySize = new HashMap<>();
 
-  Anchors(TileKernel kernel) {
+  Anchors(TileKernel kernel, GroupProducts groupProducts) {
+    this.groupProducts = groupProducts;
     warps = kernel.warps();
     List<Statement> all = Statement.flatten(kernel.body());
     for (Statement statement : all) {
@@ -169,7 +171,14 @@ final class Anchors {
         Anchor anchor = strongestOrFallback(List.of(source));
         yield Optional.of(anchor.with(anchor.layout.without(Bits.axis(source.type(), axis))));
       }
-      case Operation.Mma mma -> Optional.of(new Anchor(product(mma, type), true));
+      case Operation.Mma mma ->
+          Optional.of(
+              new Anchor(
+                  groupProducts
+                      .of(define.result())
+                      .map(GroupProducts.Product::layout)
+                      .orElseGet(() -> product(mma, type)),
+                  true));
       case Operation.Get(Variable variable) -> Optional.ofNullable(variables.get(variable));
       case Operation.Constant _,
           Operation.BlockIndex _,

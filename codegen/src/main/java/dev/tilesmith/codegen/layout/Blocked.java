@@ -55,7 +55,7 @@ public final class Blocked {
   }
 
   /** The bits of the last axis that is longer than one. */
-  static int row(TileType type) {
+  public static int row(TileType type) {
     return type.shape().reversed().stream().filter(size -> size > 1).findFirst().orElse(1) - 1;
   }
 

@@ -1,11 +1,13 @@
 package dev.tilesmith.codegen.layout;
 
+import dev.tilesmith.codegen.Target;
 import dev.tilesmith.ir.Operation;
 import dev.tilesmith.ir.Statement;
 import dev.tilesmith.ir.TileKernel;
 import dev.tilesmith.ir.TileType;
 import dev.tilesmith.ir.Value;
 import dev.tilesmith.ir.Window;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,6 +24,7 @@ import java.util.stream.Stream;
  * each, so a load lands directly where its consumer wants it.
  */
 public final class Layouts {
+  private final GroupProducts groupProducts;
   private final Anchors anchors;
   private final Layout scalar;
   private final Map<Value, Set<Layout>> wanted = new HashMap<>();
@@ -29,8 +32,9 @@ public final class Layouts {
   /** An operand, and the layout in which its user takes it. */
   public record Use(Value value, Layout layout) {}
 
-  public Layouts(TileKernel kernel) {
-    anchors = new Anchors(kernel);
+  public Layouts(TileKernel kernel, Target target) {
+    groupProducts = new GroupProducts(kernel, target);
+    anchors = new Anchors(kernel, groupProducts);
     scalar = Blocked.consecutive(1, 1, kernel.warps());
     for (Statement statement : Statement.flatten(kernel.body()).reversed()) {
       if (statement instanceof Statement.Define define) {
@@ -39,6 +43,10 @@ public final class Layouts {
         uses(statement).forEach(this::want);
       }
     }
+  }
+
+  public GroupProducts groupProducts() {
+    return groupProducts;
   }
 
   /** The layout of every scalar: each thread has a copy. */
@@ -74,6 +82,10 @@ public final class Layouts {
     if (view.isPresent()) {
       return List.of(new Use(view.get().source(), view.get().sourceLayout(layout)));
     }
+    Optional<GroupProducts.Product> product = groupProducts.of(define.result());
+    if (product.isPresent()) {
+      return uses(product.get());
+    }
     return switch (define.operation()) {
       case Operation.Reduce reduce ->
           List.of(new Use(reduce.source(), anchors.preferred(reduce.source())));
@@ -85,6 +97,17 @@ public final class Layouts {
       case Operation.Load(Window window) -> uses(window, layout);
       default -> define.operands().stream().map(value -> use(value, layout)).toList();
     };
+  }
+
+  /** The accumulator, A unless it stays in shared memory, and what places the shared operands. */
+  private List<Use> uses(GroupProducts.Product product) {
+    Value a = product.mma().a(), sum = product.mma().accumulator();
+    List<Use> uses = new ArrayList<>(List.of(new Use(sum, product.layout())));
+    if (product.a() == null) {
+      uses.add(new Use(a, Fragments.operandA(a.type(), sum.type(), product.layout())));
+    }
+    product.parts().forEach(part -> part.blocks().forEach(block -> uses.add(use(block, scalar))));
+    return uses;
   }
 
   /** What places a window whose tile has a layout. A thread needs the indices of its own boxes. */
@@ -126,12 +149,13 @@ public final class Layouts {
     if (value.type().size() == 1) {
       return "";
     }
+    String instruction = groupProducts.of(value).isPresent() ? "  by wgmma" : "";
     return Stream.concat(
             computed(value).stream().map(layout -> "  in " + layout.describe(value.type())),
             converted(value).stream()
                 .filter(layout -> computed(value).stream().noneMatch(layout::matches))
                 .map(layout -> "  converted to " + layout.describe(value.type())))
-        .collect(Collectors.joining());
+        .collect(Collectors.joining("", instruction, ""));
   }
 
   private Use use(Value value, Layout layout) {

@@ -82,8 +82,7 @@ final class Conversions {
     Layout source = from.without(pieceBits);
     SharedMemory.Place scratch =
         new SharedMemory.Place(
-            shared.allocate("exchange", new TileType(type, List.of(source.size())), 1),
-            Operand.of(0));
+            shared.allocate("exchange", new TileType(type, List.of(source.size()))), Operand.of(0));
     IntConsumer write =
         piece ->
             shared.write(

@@ -59,7 +59,7 @@ final class Emitter {
   }
 
   /** A variable's present value, which outlasts its next assignment. */
-  Operand snapshot(Register variable) {
+  Register snapshot(Operand variable) {
     Register copy = register(variable.kind());
     add(new Instruction.Move(copy, variable));
     return copy;

@@ -2,10 +2,12 @@ package dev.tilesmith.codegen.lower;
 
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.codegen.layout.Bits;
+import dev.tilesmith.codegen.layout.GroupProducts;
 import dev.tilesmith.codegen.layout.Layout;
 import dev.tilesmith.codegen.layout.Layouts;
 import dev.tilesmith.codegen.layout.Layouts.Use;
 import dev.tilesmith.codegen.layout.View;
+import dev.tilesmith.codegen.lower.Accumulators.Accumulator;
 import dev.tilesmith.codegen.lower.SharedMemory.Place;
 import dev.tilesmith.codegen.shared.Placement;
 import dev.tilesmith.codegen.shared.Swizzle;
@@ -28,6 +30,7 @@ import dev.tilesmith.plan.Addressing;
 import dev.tilesmith.plan.Argument;
 import dev.tilesmith.plan.Expr;
 import dev.tilesmith.plan.Launch;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +64,7 @@ public final class Lowering {
       List<Swizzle> swizzles) {
     this.layouts = layouts;
     global = new GlobalMemory(emit, launch, addressing);
-    shared = new SharedMemory(emit, target, swizzles);
+    shared = new SharedMemory(emit, target, layouts.groupProducts(), swizzles);
     conversions = new Conversions(emit, shared);
     staging = new Staging(emit, global, shared, launch.kernel().warps());
     order = new StoreOrder(launch.kernel());
@@ -92,6 +95,8 @@ public final class Lowering {
   private void lower(Statement statement) {
     emit.add(new Instruction.Source(statement.at()));
     switch (statement) {
+      case Statement.Define define when isGroupProduct(define) ->
+          multiply(define, List.of(), () -> {});
       case Statement.Define define ->
           bind(
               define.result(),
@@ -127,10 +132,12 @@ public final class Lowering {
                 tiles.getLast().items()));
       }
       case Statement.Allocate(Buffer buffer, Location _) ->
-          buffers.put(
-              buffer, new Place(shared.allocate(buffer.name(), buffer.type(), 1), Operand.of(0)));
-      case Statement.Write write ->
-          shared.write(place(write.target()), stored(write), SharedAccess.Mode.WRITE);
+          buffers.put(buffer, new Place(shared.allocate(buffer, 1), Operand.of(0)));
+      case Statement.Write write -> {
+        Place target = place(write.target());
+        shared.write(target, stored(write), SharedAccess.Mode.WRITE);
+        shared.publish(List.of(target.storage()));
+      }
       case Statement.Stage stage ->
           buffers.put(stage.buffer(), staging.stageNow(stage, this::scalar));
       case Statement.Loop loop -> loop(loop);
@@ -164,8 +171,7 @@ public final class Lowering {
           new Products(emit).multiply(mma, operands.get(0), operands.get(1), operands.get(2));
       case Operation.Load(Window window) -> access(window, layout).load(layout, Operand.TRUE);
       case Operation.Read(Buffer.Part part) -> shared.read(place(part), layout);
-      case Operation.Get(Variable variable) ->
-          Objects.requireNonNull(variables.get(variable)).map(emit::snapshot);
+      case Operation.Get(Variable variable) -> registers(variable).map(emit::snapshot);
       default ->
           Held.of(
               layout,
@@ -202,25 +208,74 @@ public final class Lowering {
             .map(Statement.Stage.class::cast)
             .toList();
     if (loop.stages() == 1 || stages.isEmpty()) {
-      emit.loop(scalar(loop.count()), index -> iterate(loop, index, Map.of()));
-    } else {
-      staging.pipeline(
-          stages,
-          loop.stages(),
+      emit.loop(
           scalar(loop.count()),
-          iteration -> scalarsAt(loop, iteration),
-          (index, staged) -> iterate(loop, index, staged));
+          index -> {
+            bindIndex(loop, index);
+            loop.body().forEach(this::lower);
+          });
+      return;
+    }
+    List<Accumulator> running =
+        Accumulators.of(loop, stages.stream().map(Statement.Stage::buffer).toList(), layouts);
+    List<Statement> rest = new ArrayList<>(loop.body());
+    rest.removeAll(stages);
+    running.forEach(sum -> rest.removeAll(List.of(sum.get(), sum.set())));
+    staging.pipeline(
+        stages,
+        loop.stages(),
+        scalar(loop.count()),
+        iteration -> scalarsAt(loop, iteration),
+        running.stream().flatMap(sum -> registers(sum.set().variable()).items().stream()).toList(),
+        (index, staged, fetch) -> {
+          bindIndex(loop, index);
+          buffers.putAll(staged);
+          iterate(rest, running, fetch);
+        });
+  }
+
+  private void bindIndex(Statement.Loop loop, Operand index) {
+    bind(loop.index(), List.of(new Held<>(layouts.scalar(), List.of(index))));
+  }
+
+  /** The fetch goes first, unless it can be issued while tensor cores work on a product. */
+  private void iterate(List<Statement> statements, List<Accumulator> running, Runnable fetch) {
+    Runnable meanwhile = fetch;
+    if (statements.stream().noneMatch(this::isGroupProduct)) {
+      fetch.run();
+    }
+    for (Statement statement : statements) {
+      if (statement instanceof Statement.Define define && isGroupProduct(define)) {
+        emit.add(new Instruction.Source(define.at()));
+        multiply(define, running, meanwhile);
+        meanwhile = () -> {};
+      } else {
+        lower(statement);
+      }
     }
   }
 
-  private void iterate(Statement.Loop loop, Operand index, Map<Buffer, Place> staged) {
-    bind(loop.index(), List.of(new Held<>(layouts.scalar(), List.of(index))));
-    buffers.putAll(staged);
-    loop.body().stream()
-        .filter(
-            statement ->
-                !(statement instanceof Statement.Stage stage && staged.containsKey(stage.buffer())))
-        .forEach(this::lower);
+  private boolean isGroupProduct(Statement statement) {
+    return statement instanceof Statement.Define define
+        && layouts.groupProducts().of(define.result()).isPresent();
+  }
+
+  private void multiply(Statement.Define define, List<Accumulator> running, Runnable meanwhile) {
+    GroupProducts.Product product = layouts.groupProducts().of(define.result()).orElseThrow();
+    GroupMultiplier multiplier = new GroupMultiplier(emit, shared, product, this::place);
+    running.stream()
+        .filter(sum -> sum.product().equals(define))
+        .findFirst()
+        .ifPresentOrElse(
+            sum -> multiplier.accumulate(registers(sum.set().variable()), meanwhile),
+            () -> {
+              List<Held<Operand>> operands = held(layouts.uses(define, product.layout()));
+              bind(define.result(), List.of(multiplier.multiply(operands, meanwhile)));
+            });
+  }
+
+  private Held<Register> registers(Variable variable) {
+    return Objects.requireNonNull(variables.get(variable));
   }
 
   /** Computes the scalars of a loop's body anew, as they will be in another iteration. */
@@ -228,13 +283,7 @@ public final class Lowering {
     return value ->
         value.equals(loop.index())
             ? iteration
-            : loop.body().stream()
-                .flatMap(
-                    statement ->
-                        statement instanceof Statement.Define d && d.result().equals(value)
-                            ? Stream.of(d)
-                            : Stream.empty())
-                .findFirst()
+            : Accumulators.definition(loop, value)
                 .map(
                     define -> {
                       List<Operand> operands =

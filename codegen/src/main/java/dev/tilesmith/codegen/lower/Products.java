@@ -75,7 +75,7 @@ final class Products {
     TileType result = mma.accumulator().type();
     int n = Fragments.columns(result);
     int depth = Fragments.columns(mma.a().type());
-    List<Integer> corners = List.of(0, 1, 8 * n, 8 * n + 1);
+    List<Integer> corners = corners(n);
     Map<Integer, Operand> sums = new HashMap<>();
     // K is outermost, so that neighbouring instructions do not wait for each other.
     for (int k = 0; k < depth; k += K) {
@@ -86,7 +86,7 @@ final class Products {
         emit.add(
             new Instruction.Mma(
                 d,
-                pairs(a, 1, row, row + 8 * depth, row + 8, row + 8 * depth + 8),
+                wordsOfA(a, row, depth),
                 pairs(b, n, column, column + 8 * n),
                 corners.stream()
                     .map(corner -> sums.getOrDefault(tile + corner, start.at(tile + corner)))
@@ -98,6 +98,16 @@ final class Products {
       }
     }
     return Held.of(start.layout(), sums);
+  }
+
+  /** Where a lane's four sums lie in a 16 x 8 piece of a result with so many columns. */
+  static List<Integer> corners(int columns) {
+    return List.of(0, 1, 8 * columns, 8 * columns + 1);
+  }
+
+  /** A lane's share of the 16 x 16 piece of A that starts at an index. */
+  List<Operand> wordsOfA(Held<Operand> a, int first, int depth) {
+    return pairs(a, 1, first, first + 8 * depth, first + 8, first + 8 * depth + 8);
   }
 
   private List<Operand> pairs(Held<Operand> tile, int step, int... firsts) {

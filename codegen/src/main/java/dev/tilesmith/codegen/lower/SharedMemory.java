@@ -2,6 +2,8 @@ package dev.tilesmith.codegen.lower;
 
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.codegen.layout.Bits;
+import dev.tilesmith.codegen.layout.Blocked;
+import dev.tilesmith.codegen.layout.GroupProducts;
 import dev.tilesmith.codegen.layout.Layout;
 import dev.tilesmith.codegen.shared.Placement;
 import dev.tilesmith.codegen.shared.Swizzle;
@@ -13,6 +15,7 @@ import dev.tilesmith.codegen.thread.Operand;
 import dev.tilesmith.codegen.thread.Operand.Register;
 import dev.tilesmith.codegen.thread.SharedAccess;
 import dev.tilesmith.codegen.thread.SharedAccess.Mode;
+import dev.tilesmith.ir.Buffer;
 import dev.tilesmith.ir.TileType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,12 +31,18 @@ final class SharedMemory {
   private final Emitter emit;
   private final Elements elements;
   private final Target target;
+  private final GroupProducts groupProducts;
   private final List<Swizzle> swizzles;
   private final List<Placement.Request> requests = new ArrayList<>();
   private final List<Storage> storages = new ArrayList<>();
 
-  /** Room for one or more slots, each of which holds a tile. */
-  record Storage(int region, TileType type, Swizzle swizzle, List<Transfer> transfers) {
+  /**
+   * Room for one or more slots, each of which holds a tile.
+   *
+   * @param inPanels whether {@code wgmma} reads it, which dictates the swizzle
+   */
+  record Storage(
+      int region, TileType type, Swizzle swizzle, boolean inPanels, List<Transfer> transfers) {
     int elementBytes() {
       return type.element().bytes();
     }
@@ -62,24 +71,56 @@ final class SharedMemory {
   }
 
   /** Takes the swizzles that an earlier lowering of the same kernel chose, if there was one. */
-  SharedMemory(Emitter emit, Target target, List<Swizzle> swizzles) {
+  SharedMemory(Emitter emit, Target target, GroupProducts groupProducts, List<Swizzle> swizzles) {
+    this.groupProducts = groupProducts;
     this.emit = emit;
     this.elements = new Elements(emit);
     this.target = target;
     this.swizzles = swizzles;
   }
 
-  Storage allocate(String name, TileType type, int slots) {
+  Storage allocate(Buffer buffer, int slots) {
+    return allocate(buffer.name(), buffer.type(), slots, groupProducts.reads(buffer));
+  }
+
+  Storage allocate(String name, TileType type) {
+    return allocate(name, type, 1, false);
+  }
+
+  private Storage allocate(String name, TileType type, int slots, boolean inPanels) {
     int region = storages.size();
     int bytes = type.size() * type.element().bytes();
-    storages.add(
-        new Storage(
-            region,
-            type,
-            swizzles.isEmpty() ? Swizzle.none(bytes) : swizzles.get(region),
-            new ArrayList<>()));
-    requests.add(new Placement.Request(name, slots * bytes, emit.loopDepth()));
+    Swizzle swizzle =
+        inPanels
+            ? Swizzle.panels(bytes, (Blocked.row(type) + 1) * type.element().bytes())
+            : swizzles.isEmpty() ? Swizzle.none(bytes) : swizzles.get(region);
+    storages.add(new Storage(region, type, swizzle, inPanels, new ArrayList<>()));
+    int alignment = inPanels ? Swizzle.PANEL_ALIGNMENT : Swizzle.ROW_BYTES;
+    requests.add(new Placement.Request(name, slots * bytes, alignment, emit.loopDepth()));
     return storages.getLast();
+  }
+
+  /** Follows finished writes, so that {@code wgmma} sees them once a barrier has passed. */
+  void publish(List<Storage> written) {
+    if (written.stream().anyMatch(Storage::inPanels)) {
+      emit.add(new Instruction.FenceProxy());
+    }
+  }
+
+  /**
+   * Where a warp group's share of an operand of {@code wgmma} starts. No swizzle applies there, so
+   * the pieces of the address add up.
+   */
+  SharedAddress origin(Place place, Layout groups) {
+    Storage storage = place.storage;
+    Operand offset = emit.ofThread(groups.threadBits().stream().map(storage::byteOffset).toList());
+    for (Choice choice : place.choices) {
+      List<Integer> images = Bits.of(choice.bits).stream().map(storage::byteOffset).toList();
+      offset = emit.plus(offset, emit.linear(images, choice.number));
+    }
+    return new SharedAddress(
+        new SharedAccess(storage.region, Mode.READ, groups.threadBits()),
+        emit.plus(offset, emit.times(place.slot, storage.slotBytes())));
   }
 
   List<Placement.Request> requests() {

@@ -15,7 +15,6 @@ import dev.tilesmith.ir.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -39,52 +38,86 @@ final class Staging {
     this.warps = warps;
   }
 
+  /** Lowers one iteration of a pipelined loop. */
+  interface Body {
+    /**
+     * Emits the iteration.
+     *
+     * @param staged where its buffers are
+     * @param fetch starts a later iteration's copies; to be run once
+     */
+    void lower(Operand index, Map<Buffer, Place> staged, Runnable fetch);
+  }
+
   Place stageNow(Statement.Stage stage, Function<Value, Operand> scalars) {
-    Place place =
-        new Place(shared.allocate(stage.buffer().name(), stage.buffer().type(), 1), Operand.of(0));
+    Place place = new Place(shared.allocate(stage.buffer(), 1), Operand.of(0));
     start(global.access(stage.source(), scalars), place, Operand.TRUE, Mode.WRITE).run();
     emit.add(new Instruction.CommitCopies());
     emit.add(new Instruction.WaitCopies(0));
+    shared.publish(List.of(place.storage()));
     return place;
   }
 
   /**
-   * Keeps {@code depth - 1} iterations in flight, in a ring of slots. One barrier does two jobs: it
-   * publishes the slot that has arrived, and frees the one that the last iteration read.
+   * Fetches iterations ahead, into a ring of {@code depth} slots. One barrier does two jobs: it
+   * publishes the slot that has arrived, and frees the one that the last iteration read. If
+   * products run on into the next iteration, it frees the slot before that.
    *
    * @param scalarsAt the scalars of the loop's body, as they will be in some iteration
-   * @param body lowers an iteration, given where its staged buffers are
+   * @param running the sums of such products
    */
   void pipeline(
       List<Statement.Stage> stages,
       int depth,
       Operand count,
       Function<Operand, Function<Value, Operand>> scalarsAt,
-      BiConsumer<Operand, Map<Buffer, Place>> body) {
+      List<Operand.Register> running,
+      Body body) {
     Ring ring = new Ring(stages, depth, count, scalarsAt);
-    IntStream.range(0, depth - 1)
+    int ahead = depth - (running.isEmpty() ? 1 : 2);
+    IntStream.range(0, ahead)
         .mapToObj(i -> ring.fetch(Operand.of(i), Operand.of(i), Mode.WRITE))
         .toList()
         .forEach(Runnable::run);
     Operand.Register lastRead = emit.register(Kind.I32);
     emit.add(new Instruction.Move(lastRead, Operand.of(depth - 1)));
+    if (!running.isEmpty()) {
+      // Otherwise the sums start on two paths, of which one skips the loop, and ptxas serialises.
+      emit.add(new Instruction.FenceProducts(running, List.of()));
+    }
     emit.loop(
         count,
         iteration -> {
-          Operand spare = emit.snapshot(lastRead);
-          Operand slot =
-              emit.select(
-                  emit.apply(Primitive.EQ, spare, Operand.of(depth - 1)),
-                  Operand.of(0),
-                  emit.plus(spare, 1));
+          Operand last = emit.snapshot(lastRead);
+          Operand slot = step(last, 1, depth - 1, 0);
+          Operand spare = running.isEmpty() ? last : step(last, -1, 0, depth - 1);
           emit.add(new Instruction.Move(lastRead, slot));
-          await(depth - 2);
-          Runnable finish = ring.fetch(emit.plus(iteration, depth - 1), spare, Mode.PREFETCH);
-          ring.warm(emit.plus(iteration, depth - 1 + WARM_AHEAD));
-          body.accept(iteration, ring.places(slot));
-          finish.run();
+          emit.add(new Instruction.WaitCopies(ahead - 1));
+          shared.publish(ring.storages);
+          emit.add(new Instruction.Barrier(true));
+          List<Runnable> finishes = new ArrayList<>();
+          body.lower(
+              iteration,
+              ring.places(slot),
+              () -> {
+                finishes.add(ring.fetch(emit.plus(iteration, ahead), spare, Mode.PREFETCH));
+                ring.warm(emit.plus(iteration, ahead + WARM_AHEAD));
+              });
+          finishes.forEach(Runnable::run);
         });
-    await(0);
+    if (!running.isEmpty()) {
+      emit.add(new Instruction.WaitProducts(0, running, List.of()));
+    }
+    emit.add(new Instruction.WaitCopies(0));
+    emit.add(new Instruction.Barrier(true));
+  }
+
+  /** A slot's neighbour in the ring, where {@code end} is followed by {@code start}. */
+  private Operand step(Operand slot, int direction, int end, int start) {
+    return emit.select(
+        emit.apply(Primitive.EQ, slot, Operand.of(end)),
+        Operand.of(start),
+        emit.plus(slot, direction));
   }
 
   private final class Ring {
@@ -101,10 +134,7 @@ final class Staging {
       this.stages = stages;
       this.count = count;
       this.scalarsAt = scalarsAt;
-      storages =
-          stages.stream()
-              .map(s -> shared.allocate(s.buffer().name(), s.buffer().type(), depth))
-              .toList();
+      storages = stages.stream().map(s -> shared.allocate(s.buffer(), depth)).toList();
     }
 
     /** Starts the copies of one iteration, and returns what finishes them. */
@@ -155,11 +185,6 @@ final class Staging {
 
   private static boolean isAsync(GlobalMemory.Access source, TileType type) {
     return source.widest() * type.element().bytes() >= SMALLEST_ASYNC_BYTES;
-  }
-
-  private void await(int pending) {
-    emit.add(new Instruction.WaitCopies(pending));
-    emit.add(new Instruction.Barrier(true));
   }
 
   /**

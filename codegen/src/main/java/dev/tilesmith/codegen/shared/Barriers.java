@@ -95,13 +95,9 @@ final class Barriers {
           pending.pass(new Instruction.Barrier(true));
         }
         default -> {
-          instruction
-              .sharedAccess()
-              .ifPresent(
-                  access -> {
-                    synchronise(List.of(access), pending, guarded);
-                    pending.accesses.put(access, false);
-                  });
+          List<SharedAccess> accesses = instruction.sharedAccesses();
+          synchronise(accesses, pending, guarded);
+          accesses.forEach(access -> pending.accesses.put(access, false));
           guarded.add(instruction);
         }
       }
@@ -114,7 +110,7 @@ final class Barriers {
     List<Instruction> head =
         body.stream().takeWhile(i -> !i.equals(new Instruction.Barrier(true))).toList();
     return Instruction.flatten(head).stream()
-        .flatMap(i -> i.sharedAccess().stream())
+        .flatMap(i -> i.sharedAccesses().stream())
         .distinct()
         .toList();
   }

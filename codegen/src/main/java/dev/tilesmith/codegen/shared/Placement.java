@@ -15,14 +15,12 @@ import java.util.TreeMap;
  * lives are apart, but not at the price of a barrier inside a loop, unless they would not fit.
  */
 public record Placement(List<Region> regions, List<Instruction> body) {
-  private static final int ALIGNMENT = 128;
-
   /**
    * A region that wants a place.
    *
    * @param loopDepth how many loops enclose its declaration; it keeps its data through deeper ones
    */
-  public record Request(String name, int bytes, int loopDepth) {}
+  public record Request(String name, int bytes, int alignment, int loopDepth) {}
 
   private record Life(int first, int last) {
     Life cover(Life other) {
@@ -66,8 +64,8 @@ public record Placement(List<Region> regions, List<Instruction> body) {
         loops.add(new Life(here.first, here.first + Instruction.flatten(loop.body()).size()));
       }
       instruction
-          .sharedAccess()
-          .ifPresent(
+          .sharedAccesses()
+          .forEach(
               access -> {
                 int depth = requests.get(access.region()).loopDepth();
                 lives.merge(
@@ -98,12 +96,13 @@ public record Placement(List<Region> regions, List<Instruction> body) {
               .sorted(Comparator.comparingInt(Region::offset))
               .toList();
       Region region = new Region(requests.get(id).name(), 0, requests.get(id).bytes());
+      int alignment = requests.get(id).alignment();
       for (Region obstacle : obstacles) {
         if (overlap(region, obstacle)) {
           region =
               new Region(
                   region.name(),
-                  Math.ceilDiv(end(obstacle), ALIGNMENT) * ALIGNMENT,
+                  Math.ceilDiv(end(obstacle), alignment) * alignment,
                   region.bytes());
         }
       }

@@ -13,10 +13,30 @@ import java.util.List;
  */
 public record Swizzle(List<Integer> images) {
   private static final int BANK_BYTES = 4;
-  private static final int ROW_BYTES = 128;
+
+  /** One row of the banks. Every buffer starts at one. */
+  public static final int ROW_BYTES = 128;
+
+  /** The 16-bit elements in a row of one of the {@link #panels}. */
+  public static final int PANEL = ROW_BYTES / 2;
+
+  /** Hardware swizzles the address itself, so panels start where its pattern does. */
+  public static final int PANEL_ALIGNMENT = 8 * ROW_BYTES;
 
   public static Swizzle none(int bytes) {
     return new Swizzle(Bits.of(bytes - 1));
+  }
+
+  /**
+   * The 128-byte swizzle of {@code wgmma}. The buffer is cut into panels 128 bytes wide, which lie
+   * one after the other. Within one, the low three bits of a row's number flip its 16-byte pieces.
+   */
+  public static Swizzle panels(int bytes, int rowBytes) {
+    int rows = bytes / rowBytes;
+    List<Integer> images = new ArrayList<>(Bits.of(ROW_BYTES - 1));
+    Bits.of(rowBytes / ROW_BYTES - 1).forEach(panel -> images.add(panel * rows * ROW_BYTES));
+    Bits.of(rows - 1).forEach(row -> images.add(row * ROW_BYTES + row % 8 * 16));
+    return new Swizzle(images);
   }
 
   /** Improves one bit at a time, for as long as that lessens the conflicts of these transfers. */

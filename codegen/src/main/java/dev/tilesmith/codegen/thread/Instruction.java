@@ -7,7 +7,6 @@ import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.TileType;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -104,6 +103,38 @@ public sealed interface Instruction {
   record Mma(List<Register> d, List<Operand> a, List<Operand> b, List<Operand> c, DType type)
       implements Instruction {}
 
+  /**
+   * {@code wgmma.mma_async.m64nNk16}: each group of four warps starts a product, of which a thread
+   * holds N / 2 sums. Until a wait covers it, only further such products may touch those, and
+   * nothing may change its operands.
+   *
+   * @param adds whether it adds to the sums in place, rather than defining them
+   */
+  record GroupMma(
+      List<Register> sums, boolean adds, MatrixSource a, MatrixSource.Descriptor b, DType type)
+      implements Instruction {}
+
+  /** {@code wgmma.fence}: the registers of the products that follow are ready. */
+  record FenceProducts(List<Register> sums, List<Operand> words) implements Instruction {}
+
+  /** {@code wgmma.commit_group}. */
+  record CommitProducts() implements Instruction {}
+
+  /**
+   * {@code wgmma.wait_group}: until at most {@code pending} of the latest groups remain.
+   *
+   * @param sums the results that may be used from here on
+   * @param reads the accesses that have lasted until here, unless a pipeline orders them
+   */
+  record WaitProducts(int pending, List<Register> sums, List<SharedAccess> reads)
+      implements Instruction {}
+
+  /**
+   * {@code fence.proxy.async}: after the next barrier, {@code wgmma} sees what this thread has
+   * written to shared memory so far.
+   */
+  record FenceProxy() implements Instruction {}
+
   /** Orders the memory accesses of a whole block, or only those within each warp. */
   record Barrier(boolean wholeBlock) implements Instruction {}
 
@@ -116,7 +147,7 @@ public sealed interface Instruction {
   record Branch(Operand condition, List<Instruction> then, List<Instruction> otherwise)
       implements Instruction {}
 
-  /** The registers that it writes. */
+  /** The registers that it writes, leaving aside those that are {@link #updated}. */
   default List<Register> results() {
     return switch (this) {
       case Apply i -> List.of(i.result());
@@ -130,6 +161,7 @@ public sealed interface Instruction {
       case LoadShared i -> i.words();
       case LoadMatrix i -> i.words();
       case Mma i -> i.d();
+      case GroupMma i -> i.adds() ? List.of() : i.sums();
       case Source _,
           Prefetch _,
           StoreGlobal _,
@@ -140,6 +172,10 @@ public sealed interface Instruction {
           CopyAsync _,
           CommitCopies _,
           WaitCopies _,
+          FenceProducts _,
+          CommitProducts _,
+          WaitProducts _,
+          FenceProxy _,
           Barrier _,
           Loop _,
           Branch _ ->
@@ -167,22 +203,53 @@ public sealed interface Instruction {
       case Shuffle i -> List.of(i.value());
       case Vote i -> List.of(i.condition());
       case Mma i -> join(i.a(), join(i.b(), i.c()));
+      case GroupMma i -> join(updated(), join(i.a().operands(), i.b().operands()));
+      case FenceProducts i -> join(updated(), i.words());
+      case WaitProducts _ -> List.copyOf(updated());
       case Loop i -> List.of(i.count());
       case Branch i -> List.of(i.condition());
-      case Source _, Parameter _, CommitCopies _, WaitCopies _, Barrier _ -> List.of();
+      case Source _,
+          Parameter _,
+          CommitCopies _,
+          WaitCopies _,
+          CommitProducts _,
+          FenceProxy _,
+          Barrier _ ->
+          List.of();
+    };
+  }
+
+  /** The first of its operands, which it also changes, or holds in place. */
+  default List<Register> updated() {
+    return switch (this) {
+      case GroupMma i -> i.adds() ? i.sums() : List.of();
+      case FenceProducts i -> i.sums();
+      case WaitProducts i -> i.sums();
+      default -> List.of();
+    };
+  }
+
+  /** The addresses among its operands. */
+  default List<SharedAddress> sharedAddresses() {
+    return switch (this) {
+      case LoadShared i -> List.of(i.address());
+      case StoreShared i -> List.of(i.address());
+      case CopyAsync i -> List.of(i.target());
+      case LoadMatrix i -> List.of(i.row());
+      case StoreMatrix i -> List.of(i.row());
+      case GroupMma i ->
+          i.a() instanceof MatrixSource.Descriptor a
+              ? List.of(a.origin(), i.b().origin())
+              : List.of(i.b().origin());
+      default -> List.of();
     };
   }
 
   /** The shared memory that it touches itself. */
-  default Optional<SharedAccess> sharedAccess() {
-    return switch (this) {
-      case LoadShared i -> Optional.of(i.address().access());
-      case StoreShared i -> Optional.of(i.address().access());
-      case CopyAsync i -> Optional.of(i.target().access());
-      case LoadMatrix i -> Optional.of(i.row().access());
-      case StoreMatrix i -> Optional.of(i.row().access());
-      default -> Optional.empty();
-    };
+  default List<SharedAccess> sharedAccesses() {
+    return this instanceof WaitProducts wait
+        ? wait.reads()
+        : sharedAddresses().stream().map(SharedAddress::access).toList();
   }
 
   /** The instructions and all those within their loops and branches, in program order. */
@@ -199,7 +266,7 @@ public sealed interface Instruction {
     return all;
   }
 
-  private static <T> List<T> join(List<T> first, List<T> second) {
-    return Stream.concat(first.stream(), second.stream()).toList();
+  private static <T> List<T> join(List<? extends T> first, List<? extends T> second) {
+    return Stream.<T>concat(first.stream(), second.stream()).toList();
   }
 }

@@ -34,6 +34,9 @@ final class Core {
   private final WarpInstructions warps;
   private final SharedInstructions shared;
   private final GlobalInstructions global;
+  private final AsyncProxy proxy;
+  private final GroupInstructions groups;
+  private final GroupRegisters groupRegisters;
   private final List<Counted> counted = new ArrayList<>();
   private final Runnable body;
   private Line line;
@@ -47,7 +50,11 @@ final class Core {
     arithmetic = new Arithmetic(registers, block);
     warps = new WarpInstructions(registers);
     global = new GlobalInstructions(kernel, tensors, registers, block);
-    shared = new SharedInstructions(new SharedMemory(kernel, block), registers, block);
+    SharedMemory memory = new SharedMemory(kernel, block);
+    shared = new SharedInstructions(memory, registers, block);
+    proxy = memory.proxy();
+    groups = new GroupInstructions(memory, registers, block);
+    groupRegisters = new GroupRegisters(kernel, proxy, block);
     body = steps(kernel.body());
   }
 
@@ -55,6 +62,7 @@ final class Core {
     block.begin(blockIndex);
     body.run();
     shared.endBlock();
+    proxy.endBlock();
     global.endBlock();
   }
 
@@ -79,7 +87,8 @@ final class Core {
               if (!(instruction instanceof Instruction.Source)) {
                 counted.add(new Counted(instruction, line, runs));
               }
-              return step(instruction);
+              Line at = line;
+              return groupRegisters.watch(instruction, step(instruction), at);
             });
     return () -> {
       runs.incrementAndGet();
@@ -113,6 +122,11 @@ final class Core {
       case Instruction.TransposeMatrix transpose -> warps.transpose(transpose);
       case Instruction.Shuffle shuffle -> warps.shuffle(shuffle);
       case Instruction.Mma mma -> warps.mma(mma);
+      case Instruction.GroupMma mma -> groups.mma(mma, line);
+      case Instruction.FenceProducts _ -> groupRegisters::fence;
+      case Instruction.CommitProducts _ -> proxy::commit;
+      case Instruction.WaitProducts wait -> () -> proxy.await(wait.pending());
+      case Instruction.FenceProxy _ -> proxy::fence;
       case Instruction.Barrier(boolean wholeBlock) -> barrier(wholeBlock, line);
       case Instruction.Vote vote -> vote(vote, line);
       case Instruction.Loop loop -> loop(loop, line);
@@ -161,6 +175,9 @@ final class Core {
   private Runnable barrier(boolean wholeBlock, Line at) {
     return () -> {
       block.barrier(wholeBlock);
+      if (wholeBlock) {
+        proxy.blockBarrier();
+      }
       at.add(wholeBlock ? Counter.BLOCK_BARRIERS : Counter.WARP_BARRIERS, 1);
     };
   }

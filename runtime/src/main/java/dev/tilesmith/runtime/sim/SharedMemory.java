@@ -13,6 +13,7 @@ import java.util.List;
  */
 final class SharedMemory {
   private final Block block;
+  private final AsyncProxy proxy;
   private final List<Region> regions;
   private final short[] data;
   private final long[] writes;
@@ -42,6 +43,16 @@ final class SharedMemory {
     owningRegion = new int[cells];
     inFlight = new boolean[cells];
     queue = new int[cells];
+    proxy = new AsyncProxy(cells);
+  }
+
+  AsyncProxy proxy() {
+    return proxy;
+  }
+
+  /** The address of a region's first byte. */
+  int start(int region) {
+    return regions.get(region).offset();
   }
 
   /** The first cell of an access, which must be aligned and lie within its region. */
@@ -77,7 +88,20 @@ final class SharedMemory {
     return data[cell];
   }
 
+  short readForProduct(int region, int cell, Line line, int thread) {
+    short value = read(region, cell, line, thread);
+    String problem = proxy.read(cell);
+    if (problem != null) {
+      throw block.fault(line, thread, "reads " + describe(region, cell) + " " + problem);
+    }
+    return value;
+  }
+
   void write(int region, int cell, short value, Line line, int thread) {
+    String problem = proxy.checkWrite(cell);
+    if (problem != null) {
+      throw block.fault(line, thread, "writes " + describe(region, cell) + " " + problem);
+    }
     if (inFlight[cell]) {
       throw tooEarly("overwrites " + describe(region, cell), cell, line, thread);
     }
@@ -91,6 +115,7 @@ final class SharedMemory {
     data[cell] = value;
     writes[cell] = block.stamp(line, thread);
     owningRegion[cell] = region;
+    proxy.noteWrite(cell);
   }
 
   /** Makes the write just made to a cell an asynchronous one. */
@@ -114,6 +139,7 @@ final class SharedMemory {
     for (int i = 0; i < landed; i++) {
       inFlight[queue[i]] = false;
       writes[queue[i]] = block.renewed(writes[queue[i]]);
+      proxy.noteWrite(queue[i]);
     }
     queued -= landed;
     System.arraycopy(queue, landed, queue, 0, queued);

@@ -81,19 +81,25 @@ final class WarpInstructions {
     }
   }
 
-  /** Tensor cores keep the products exact and round only their sum. */
   private void multiply(float[][] c, float[][] d, int warp, int lane) {
     for (int i = 0; i < 4; i++) {
-      double[] row = left[Fragments.rowOfC(lane, i)];
-      double[] column = rightTransposed[Fragments.columnOfC(lane, i)];
-      double sum = c[i][warp + lane];
-      for (int k = 0; k < K; k += 4) {
-        sum +=
-            (row[k] * column[k] + row[k + 1] * column[k + 1])
-                + (row[k + 2] * column[k + 2] + row[k + 3] * column[k + 3]);
-      }
-      d[i][warp + lane] = (float) sum;
+      d[i][warp + lane] =
+          dot(
+              c[i][warp + lane],
+              left[Fragments.rowOfC(lane, i)],
+              rightTransposed[Fragments.columnOfC(lane, i)]);
     }
+  }
+
+  /** Tensor cores keep the products exact and round only their sum. */
+  static float dot(float start, double[] row, double[] column) {
+    double sum = start;
+    for (int k = 0; k < K; k += 4) {
+      sum +=
+          (row[k] * column[k] + row[k + 1] * column[k + 1])
+              + (row[k + 2] * column[k + 2] + row[k + 3] * column[k + 3]);
+    }
+    return (float) sum;
   }
 
   private short transposed(int lane, int i) {

@@ -46,7 +46,7 @@ final class Generator {
     this.program = program;
     this.p = p;
     this.dice = dice;
-    warps = p.warps(dice.of(1, 2, 4, 4, 8));
+    warps = p.warps(program.large ? dice.of(4, 4, 4, 8, 8, 16) : dice.of(1, 2, 4, 4, 8));
     places = new Places(program, p, dice);
     maths = new Maths(p, dice);
     unwritten = new ArrayDeque<>(program.outputs);
@@ -88,7 +88,11 @@ final class Generator {
 
   private void store(Output output) {
     Coordinate[] at = places.share(output);
-    Term term = term(output.tile());
+    Term term =
+        program.large
+            ? new LargeProducts(p, dice, places, program.inputs.getFirst(), this::term)
+                .product(output.tile())
+            : term(output.tile());
     if (output.inPlace()) {
       term = maths.binary(new Term(output.tensor().load(at), Data.BOUND), term);
     }

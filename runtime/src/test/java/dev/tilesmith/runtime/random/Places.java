@@ -77,6 +77,15 @@ final class Places {
     Tensor tensor = dice.among(program.inputs);
     boolean staged = dice.oneIn(4);
     int[] fetched = staged && dice.oneIn(2) ? enlarged(shape) : shape;
+    Coordinate[] at = window(tensor, fetched, staged);
+    return staged ? view(tensor.stage(at), fetched, shape).load() : tensor.load(at);
+  }
+
+  Shared stage(Tensor tensor, int[] shape) {
+    return tensor.stage(window(tensor, shape, true));
+  }
+
+  private Coordinate[] window(Tensor tensor, int[] fetched, boolean staged) {
     int skipped = dice.oneIn(4) ? dice.below(3) : 0;
     Coordinate[] at = new Coordinate[3];
     int remaining = fetched.length;
@@ -89,7 +98,7 @@ final class Places {
         at[axis] = !staged && dice.oneIn(6) ? loaded(dim.value()) : index(dim.value());
       }
     }
-    return staged ? view(tensor.stage(at), fetched, shape).load() : tensor.load(at);
+    return at;
   }
 
   /** Coordinates on the inputs' axes that gather a tile: indices for its first axes, then spans. */

@@ -34,6 +34,10 @@ final class RandomProgram extends Kernel {
   record Output(Tensor tensor, int[] tile, boolean inPlace, boolean special) {}
 
   final long seed;
+
+  /** Whether it stores {@link LargeProducts} of its first input. */
+  final boolean large;
+
   final Scalar scalar = scalar("scalar");
   final Dim blocks;
 
@@ -52,6 +56,7 @@ final class RandomProgram extends Kernel {
   RandomProgram(long seed) {
     super("random" + seed, "a random program");
     this.seed = seed;
+    large = seed % 5 == 4;
     dice = new Dice(seed);
     blocks = dimension(dice.between(1, 3));
     Dim[] axes = {
@@ -60,11 +65,11 @@ final class RandomProgram extends Kernel {
       dimension(dice.oneIn(3) ? dice.between(17, 70) : dice.of(24, 36, 64, 64, 72, 128))
     };
     for (int i = 0; i < 3; i++) {
-      inputs.add(fill(in("x" + i, axes)));
+      inputs.add(fill(in("x" + i, axes), large && i == 0 ? dice.of(BF16, F16) : type(dice)));
     }
     Dim iterations = dimension(MOST_ITERATIONS);
-    for (int i = dice.between(1, 3); i > 0; i--) {
-      int[] tile = tileShape(dice);
+    for (int i = dice.between(1, large ? 2 : 3); i > 0; i--) {
+      int[] tile = large ? largeShape() : tileShape(dice);
       List<Dim> shape = new ArrayList<>(List.of(blocks, iterations));
       for (int size : tile) {
         shape.add(dimension(dice.oneIn(3) ? Math.max(1, size + dice.of(-8, -3, -1, 1, 8)) : size));
@@ -92,6 +97,11 @@ final class RandomProgram extends Kernel {
     return dice.oneIn(3)
         ? new int[] {dice.power(4), 16 * dice.power(2), 8 * dice.power(4)}
         : new int[] {16 * dice.power(4), 8 * dice.power(8)};
+  }
+
+  private int[] largeShape() {
+    int[] pieces = dice.shape(2, dice.of(1, 2, 4, 4));
+    return new int[] {LargeProducts.SIDE * pieces[0], LargeProducts.SIDE * pieces[1]};
   }
 
   @Override

@@ -15,6 +15,7 @@ import dev.tilesmith.runtime.UnfitException;
 import dev.tilesmith.runtime.cpu.Interpreter;
 import dev.tilesmith.runtime.cuda.Nvrtc;
 import dev.tilesmith.runtime.host.HostCall;
+import dev.tilesmith.runtime.sim.Report;
 import dev.tilesmith.runtime.sim.Simulator;
 import java.util.Arrays;
 import java.util.List;
@@ -34,8 +35,12 @@ class RandomProgramTest {
   private static final long FIRST_SEED = Long.getLong("tilesmith.random.seed", 0);
   private static final int COUNT = Integer.getInteger("tilesmith.random.count", 100);
 
+  /** More than any GPU has, and all that a descriptor of wgmma reaches. */
+  private static final int DESCRIBABLE_BYTES = 1 << 18;
+
   @Test
   void simAgreesWithCpu() {
+    LongAdder byGroups = new LongAdder();
     forEachProgram(
         COUNT,
         program -> {
@@ -44,17 +49,23 @@ class RandomProgramTest {
           for (Target target : targets(program)) {
             Map<String, Data> data = program.data();
             HostCall call = call(program, data);
-            Simulator.run(
-                lower(launch, data, target), launch.blocks().evaluate(call.dimensions()), call);
+            ThreadKernel kernel = lower(launch, data, target);
+            if (target.hasGroupMma() && kernel.sharedBytes() > DESCRIBABLE_BYTES) {
+              continue;
+            }
+            Report report =
+                Simulator.run(kernel, launch.blocks().evaluate(call.dimensions()), call);
             compare(program, expected, data, target.architecture());
+            byGroups.add(report.instructions().containsKey("group_mma") ? 1 : 0);
           }
         });
+    assertThat(byGroups.sum()).as("programs that ran wgmma").isGreaterThanOrEqualTo(COUNT / 20);
   }
 
   @Test
   void nvrtcCompilesThem() {
     forEachProgram(
-        Math.ceilDiv(COUNT, 25),
+        Math.ceilDiv(COUNT, 20),
         program -> {
           for (Target target : targets(program)) {
             String source = Compiler.cuda(lower(program.launch(), program.data(), target));

@@ -22,19 +22,28 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Thread IR written instruction by instruction, for two warps. It reads the I32 tensor {@code x},
- * whose elements count up from zero, and writes {@code y}. Its shared regions overlap.
+ * Thread IR written instruction by instruction, by default for two warps. It reads the I32 tensor
+ * {@code x}, whose elements count up from zero, and writes {@code y}. Its shared regions overlap.
  */
 final class Assembly {
   static final int THREADS = 64, X = 0, Y = 1, FIRST = 0, SECOND = 1, REGION_BYTES = 8192;
 
   private final List<Instruction> body = new ArrayList<>();
+  private final int threads;
   private int registers;
 
   final Operand thread = compute(Opcode.THREAD_INDEX, Kind.I32);
   final Operand block = compute(Opcode.BLOCK_INDEX, Kind.I32);
   Matrix x = Matrix.dense(DType.I32, 1, 1024).fill((_, column) -> column);
   Matrix y = Matrix.dense(DType.I32, 1, 1024);
+
+  Assembly() {
+    this(THREADS);
+  }
+
+  Assembly(int threads) {
+    this.threads = threads;
+  }
 
   Assembly add(Instruction instruction) {
     body.add(instruction);
@@ -127,7 +136,7 @@ final class Assembly {
     ThreadKernel kernel =
         new ThreadKernel(
             "planted",
-            THREADS,
+            threads,
             1,
             List.of(new Argument.Address("x"), new Argument.Address("y")),
             registers,
