@@ -90,8 +90,10 @@ abstract class ShortContract extends DeviceCase {
           cross-entropy | M=3,V=9000
           cross-entropy | M=5,V=7,dtype=f32,dtypes.labels=i32
           matmul     | M=70,N=136,K=72
+          matmul     | M=2100,N=9,K=8
           matmul     | M=5,N=7,K=33,dtype=f32
           attention  | B=1,T=70,H=2,D=32,dtype=f16
+          attention  | B=1,T=150,H=1,D=64
           attention  | B=2,T=9,H=1,D=5,dtype=f32,options.scale=0.7
           """)
   void teachingKernelsMatchTheirReferences(String op, String shape) {
