@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import dev.tilesmith.runtime.memory.Backend;
+import dev.tilesmith.runtime.memory.Bytes;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -34,9 +35,11 @@ final class Transfer {
       move(address, host);
       return;
     }
+    // Dense rows need not be copied one by one.
+    Layout rows = layout.isDense() ? Layout.dense(layout.elements()) : layout;
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment stage = arena.allocate(Math.min(STAGE_BYTES, layout.span() * width));
-      inPieces(address, layout, host, Layout.dense(layout.shape()), stage);
+      MemorySegment stage = arena.allocate(Math.min(STAGE_BYTES, rows.span() * width));
+      inPieces(address, rows, host, Layout.dense(rows.shape()), stage);
     }
   }
 
@@ -89,10 +92,10 @@ final class Transfer {
       switch (width) {
         case 2 -> target.set(JAVA_SHORT_UNALIGNED, to, source.get(JAVA_SHORT_UNALIGNED, from));
         case 4 -> target.set(JAVA_INT_UNALIGNED, to, source.get(JAVA_INT_UNALIGNED, from));
-        default -> MemorySegment.copy(source, from, target, to, width);
+        default -> Bytes.copy(source, from, target, to, width);
       }
     } else if (axis == in.rank() - 1 && in.stride(axis) == 1 && out.stride(axis) == 1) {
-      MemorySegment.copy(source, from, target, to, in.size(axis) * width);
+      Bytes.copy(source, from, target, to, in.size(axis) * width);
     } else {
       long sourceStep = in.stride(axis) * width;
       long targetStep = out.stride(axis) * width;

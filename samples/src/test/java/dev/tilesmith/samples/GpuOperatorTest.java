@@ -30,7 +30,8 @@ class GpuOperatorTest extends FullContract {
     device.trim();
     Tensors inputs = keep(problem.repeatingInputs(device));
     assertSameBits(
-        lastSample(run(problem, inputs.asMap())), run(problem, lastSample(inputs)).asMap());
+        lastSample(runByDefault(problem, inputs.asMap())),
+        runByDefault(problem, lastSample(inputs)).asMap());
   }
 
   @ParameterizedTest
@@ -38,6 +39,11 @@ class GpuOperatorTest extends FullContract {
   void gridsMayPass65535Blocks(Subject subject) {
     assertRight(subject.problem(6, 8, 8, "B=10923,T=2"));
     assertRight(subject.problem(1, 2, 2, "B=1,T=1100000,dtype=f32"));
+  }
+
+  /** Shipped winners would give the two sizes different plans, which round differently. */
+  private Tensors runByDefault(Problem problem, Map<String, DeviceTensor> inputs) {
+    return keep(problem.job(device, inputs).run((_, call) -> call.configuration(Map.of()).run()));
   }
 
   private static Map<String, DeviceTensor> lastSample(Tensors tensors) {

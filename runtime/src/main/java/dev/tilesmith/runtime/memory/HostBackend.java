@@ -43,12 +43,12 @@ public final class HostBackend implements Backend {
 
   @Override
   public void upload(MemorySegment source, long target, long stream) {
-    segment(target, source.byteSize()).copyFrom(source);
+    Bytes.copy(source, 0, segment(target, source.byteSize()), 0, source.byteSize());
   }
 
   @Override
   public void download(long source, MemorySegment target, long stream) {
-    target.copyFrom(segment(source, target.byteSize()));
+    Bytes.copy(segment(source, target.byteSize()), 0, target, 0, target.byteSize());
   }
 
   @Override

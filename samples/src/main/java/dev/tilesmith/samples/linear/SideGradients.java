@@ -95,7 +95,9 @@ final class SideGradients {
       Tile each = pass.segmentSteps.div(pass.checkpointSteps).value();
       Tile from = slot.sub(segments.first(head.number())).mul(each);
       stretches = head.time().tiles(pass.checkpointSteps.size()).slice(from, each).lastToFirst();
-      dState = p.var(asState(dStates.load(snapshot(slot))));
+      dState = p.var(p.zeros(rows.size(), columns.size()));
+      // The sweep leaves nothing in a spare slot.
+      p.when(stretches.count().gt(0), () -> dState.set(asState(dStates.load(snapshot(slot)))));
     }
 
     void run() {
