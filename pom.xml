@@ -151,9 +151,10 @@
                 <include>*/src/*/java/**/*.java</include>
                 <include>examples/**/*.java</include>
               </includes>
-              <googleJavaFormat>
-                <version>1.35.0</version>
-              </googleJavaFormat>
+              <palantirJavaFormat>
+                <version>2.103.0</version>
+                <formatJavadoc>true</formatJavadoc>
+              </palantirJavaFormat>
             </java>
           </configuration>
         </plugin>

@@ -5,12 +5,12 @@ import dev.tilesmith.runtime.cuda.Nvrtc;
 
 /** Shows, on a machine without a GPU, that NVRTC has come with the dependencies and works. */
 public final class CompilerCheck {
-  private CompilerCheck() {}
+    private CompilerCheck() {}
 
-  public static void main(String[] arguments) {
-    Cubin cubin = Nvrtc.compile("extern \"C\" __global__ void nothing() {}", "sm_90a");
-    System.out.printf(
-        "NVRTC %s in %s compiled a cubin of %d bytes%n",
-        Nvrtc.version(), Nvrtc.folder().orElseThrow(), cubin.image().length);
-  }
+    public static void main(String[] arguments) {
+        Cubin cubin = Nvrtc.compile("extern \"C\" __global__ void nothing() {}", "sm_90a");
+        System.out.printf(
+                "NVRTC %s in %s compiled a cubin of %d bytes%n",
+                Nvrtc.version(), Nvrtc.folder().orElseThrow(), cubin.image().length);
+    }
 }

@@ -7,8 +7,8 @@ package dev.tilesmith.autotune;
  * @param nvrtc the compiler's version, such as "12.9"
  */
 public record Platform(String gpu, String nvrtc) {
-  @Override
-  public String toString() {
-    return gpu + " with NVRTC " + nvrtc;
-  }
+    @Override
+    public String toString() {
+        return gpu + " with NVRTC " + nvrtc;
+    }
 }

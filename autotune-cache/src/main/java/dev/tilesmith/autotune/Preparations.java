@@ -12,60 +12,56 @@ import java.util.concurrent.Future;
 
 /** Prepares configurations in the background on all cores, and owns the results. */
 final class Preparations<P> implements AutoCloseable {
-  private final Tunable<P> tunable;
-  private final ExecutorService pool =
-      Executors.newFixedThreadPool(
-          Runtime.getRuntime().availableProcessors(),
-          Thread.ofPlatform().name("tilesmith-compile-", 1).daemon().factory());
-  private final Queue<P> prepared = new ConcurrentLinkedQueue<>();
-  private final Map<Map<String, Integer>, Future<P>> futures = new HashMap<>();
+    private final Tunable<P> tunable;
+    private final ExecutorService pool = Executors.newFixedThreadPool(
+            Runtime.getRuntime().availableProcessors(),
+            Thread.ofPlatform().name("tilesmith-compile-", 1).daemon().factory());
+    private final Queue<P> prepared = new ConcurrentLinkedQueue<>();
+    private final Map<Map<String, Integer>, Future<P>> futures = new HashMap<>();
 
-  Preparations(Tunable<P> tunable, List<Map<String, Integer>> configurations) {
-    this.tunable = tunable;
-    configurations.forEach(each -> futures.put(each, pool.submit(() -> prepare(each))));
-  }
-
-  private P prepare(Map<String, Integer> configuration) {
-    P candidate = tunable.prepare(configuration);
-    prepared.add(candidate);
-    return candidate;
-  }
-
-  /**
-   * Waits for one configuration, or prepares it now if it was not asked for, and throws what that
-   * threw.
-   */
-  P await(Map<String, Integer> configuration) throws InterruptedException {
-    Future<P> future = futures.get(configuration);
-    try {
-      return future == null ? prepare(configuration) : future.get();
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof Error error) {
-        throw error;
-      }
-      throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+    Preparations(Tunable<P> tunable, List<Map<String, Integer>> configurations) {
+        this.tunable = tunable;
+        configurations.forEach(each -> futures.put(each, pool.submit(() -> prepare(each))));
     }
-  }
 
-  /** Starts no more, and waits for those under way: a native compiler cannot be interrupted. */
-  void stop() {
-    futures.values().forEach(future -> future.cancel(false));
-    pool.close();
-  }
+    private P prepare(Map<String, Integer> configuration) {
+        P candidate = tunable.prepare(configuration);
+        prepared.add(candidate);
+        return candidate;
+    }
 
-  @Override
-  public void close() {
-    stop();
-    RuntimeException failure = null;
-    for (P candidate : prepared) {
-      try {
-        tunable.release(candidate);
-      } catch (RuntimeException e) {
-        failure = failure == null ? e : failure;
-      }
+    /** Waits for one configuration, or prepares it now if it was not asked for, and throws what that threw. */
+    P await(Map<String, Integer> configuration) throws InterruptedException {
+        Future<P> future = futures.get(configuration);
+        try {
+            return future == null ? prepare(configuration) : future.get();
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof Error error) {
+                throw error;
+            }
+            throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+        }
     }
-    if (failure != null) {
-      throw failure;
+
+    /** Starts no more, and waits for those under way: a native compiler cannot be interrupted. */
+    void stop() {
+        futures.values().forEach(future -> future.cancel(false));
+        pool.close();
     }
-  }
+
+    @Override
+    public void close() {
+        stop();
+        RuntimeException failure = null;
+        for (P candidate : prepared) {
+            try {
+                tunable.release(candidate);
+            } catch (RuntimeException e) {
+                failure = failure == null ? e : failure;
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
 }

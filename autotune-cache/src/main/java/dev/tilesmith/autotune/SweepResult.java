@@ -10,21 +10,23 @@ import java.util.List;
  * @param trials one for each configuration, in the order given, so the default is first
  */
 public record SweepResult(List<Trial> trials) {
-  public SweepResult {
-    trials = List.copyOf(trials);
-  }
+    public SweepResult {
+        trials = List.copyOf(trials);
+    }
 
-  /** The trials, best first. Of two that tie, the one given first leads. */
-  public List<Trial> ranked() {
-    return trials.stream().sorted(comparing(Trial::status).thenComparingDouble(Trial::ms)).toList();
-  }
+    /** The trials, best first. Of two that tie, the one given first leads. */
+    public List<Trial> ranked() {
+        return trials.stream()
+                .sorted(comparing(Trial::status).thenComparingDouble(Trial::ms))
+                .toList();
+    }
 
-  public Trial winner() {
-    return ranked().getFirst();
-  }
+    public Trial winner() {
+        return ranked().getFirst();
+    }
 
-  /** Whether every configuration was tried. */
-  public boolean complete() {
-    return trials.stream().noneMatch(trial -> trial.status() == Trial.Status.SKIPPED);
-  }
+    /** Whether every configuration was tried. */
+    public boolean complete() {
+        return trials.stream().noneMatch(trial -> trial.status() == Trial.Status.SKIPPED);
+    }
 }

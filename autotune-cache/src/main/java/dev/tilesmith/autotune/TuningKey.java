@@ -10,15 +10,14 @@ import java.util.Map;
  * @param dtypes the element type of each tensor, by name
  * @param shapeClass any text that is equal for shapes which should share a winner
  */
-public record TuningKey(
-    String program, Map<String, Integer> values, Map<String, String> dtypes, String shapeClass) {
-  public TuningKey {
-    values = Maps.orderedCopy(values);
-    dtypes = Maps.orderedCopy(dtypes);
-  }
+public record TuningKey(String program, Map<String, Integer> values, Map<String, String> dtypes, String shapeClass) {
+    public TuningKey {
+        values = Maps.orderedCopy(values);
+        dtypes = Maps.orderedCopy(dtypes);
+    }
 
-  @Override
-  public String toString() {
-    return program + " " + values + " " + dtypes + " [" + shapeClass + "]";
-  }
+    @Override
+    public String toString() {
+        return program + " " + values + " " + dtypes + " [" + shapeClass + "]";
+    }
 }

@@ -23,160 +23,147 @@ import java.util.stream.Collectors;
 
 /** The JSON form of a set of winners, as docs/tuning.md describes it. */
 final class WinnerFormat {
-  private static final int VERSION = 1;
-  private static final int MAX_MIB = 8;
-  static final int MAX_BYTES = MAX_MIB << 20;
+    private static final int VERSION = 1;
+    private static final int MAX_MIB = 8;
+    static final int MAX_BYTES = MAX_MIB << 20;
 
-  /** The order of the file, which depends on its content alone. */
-  static final Comparator<Winner> ORDER =
-      comparing((Winner winner) -> winner.key().program())
-          .thenComparing(winner -> new TreeMap<>(winner.key().values()).toString())
-          .thenComparing(winner -> new TreeMap<>(winner.key().dtypes()).toString())
-          .thenComparing(winner -> winner.key().shapeClass())
-          .thenComparing(winner -> winner.platform().gpu())
-          .thenComparing(winner -> winner.platform().nvrtc());
+    /** The order of the file, which depends on its content alone. */
+    static final Comparator<Winner> ORDER = comparing(
+                    (Winner winner) -> winner.key().program())
+            .thenComparing(winner -> new TreeMap<>(winner.key().values()).toString())
+            .thenComparing(winner -> new TreeMap<>(winner.key().dtypes()).toString())
+            .thenComparing(winner -> winner.key().shapeClass())
+            .thenComparing(winner -> winner.platform().gpu())
+            .thenComparing(winner -> winner.platform().nvrtc());
 
-  private WinnerFormat() {}
+    private WinnerFormat() {}
 
-  /** The bytes of a file, read no further than is needed to see that it is too large. */
-  static byte[] readBytes(String source, InputStream in) throws IOException {
-    byte[] bytes = in.readNBytes(MAX_BYTES + 1);
-    if (bytes.length > MAX_BYTES) {
-      throw new CacheException(source + " is over the limit of " + MAX_MIB + " MiB; remove it");
-    }
-    return bytes;
-  }
-
-  static Map<Winner.Slot, Winner> parse(String source, byte[] bytes) {
-    Json root = Json.parse(source, bytes);
-    Json format = root.get("format");
-    if (format.integer() > VERSION) {
-      throw new CacheException(
-          source
-              + " has format "
-              + format.integer()
-              + ", and this release reads up to "
-              + VERSION
-              + "; upgrade Tilesmith");
-    }
-    if (format.integer() < 1) {
-      throw format.error("there is no format " + format.integer());
-    }
-    root.allowOnly("format", "entries");
-    Map<Winner.Slot, Winner> winners = new LinkedHashMap<>();
-    for (Json entry : root.get("entries").list()) {
-      entry.allowOnly("program", "key", "dtypes", "winners");
-      var key =
-          new TuningKey(
-              entry.get("program").text(),
-              entry.get("key").map(Json::integer),
-              entry.get("dtypes").map(Json::text),
-              "");
-      for (Json json : entry.get("winners").list()) {
-        Winner winner = parseWinner(key, json);
-        if (winners.put(winner.slot(), winner) != null) {
-          throw json.error("a second winner for the same key, shape class, GPU and NVRTC");
+    /** The bytes of a file, read no further than is needed to see that it is too large. */
+    static byte[] readBytes(String source, InputStream in) throws IOException {
+        byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+        if (bytes.length > MAX_BYTES) {
+            throw new CacheException(source + " is over the limit of " + MAX_MIB + " MiB; remove it");
         }
-      }
+        return bytes;
     }
-    return winners;
-  }
 
-  private static Winner parseWinner(TuningKey entry, Json json) {
-    json.allowOnly(
-        "shape_class",
-        "gpu",
-        "nvrtc",
-        "fingerprint",
-        "search_space",
-        "configuration",
-        "ms",
-        "complete");
-    Json ms = json.get("ms");
-    if (!Trial.isTime(ms.number())) {
-      throw ms.error("expected a time in milliseconds");
+    static Map<Winner.Slot, Winner> parse(String source, byte[] bytes) {
+        Json root = Json.parse(source, bytes);
+        Json format = root.get("format");
+        if (format.integer() > VERSION) {
+            throw new CacheException(source
+                    + " has format "
+                    + format.integer()
+                    + ", and this release reads up to "
+                    + VERSION
+                    + "; upgrade Tilesmith");
+        }
+        if (format.integer() < 1) {
+            throw format.error("there is no format " + format.integer());
+        }
+        root.allowOnly("format", "entries");
+        Map<Winner.Slot, Winner> winners = new LinkedHashMap<>();
+        for (Json entry : root.get("entries").list()) {
+            entry.allowOnly("program", "key", "dtypes", "winners");
+            var key = new TuningKey(
+                    entry.get("program").text(),
+                    entry.get("key").map(Json::integer),
+                    entry.get("dtypes").map(Json::text),
+                    "");
+            for (Json json : entry.get("winners").list()) {
+                Winner winner = parseWinner(key, json);
+                if (winners.put(winner.slot(), winner) != null) {
+                    throw json.error("a second winner for the same key, shape class, GPU and NVRTC");
+                }
+            }
+        }
+        return winners;
     }
-    return new Winner(
-        inClass(entry, json.get("shape_class").text()),
-        new Platform(json.get("gpu").text(), json.get("nvrtc").text()),
-        new Signature(json.get("fingerprint").text(), json.get("search_space").text()),
-        json.get("configuration").map(Json::integer),
-        ms.number(),
-        json.get("complete").flag());
-  }
 
-  private static TuningKey inClass(TuningKey key, String shapeClass) {
-    return new TuningKey(key.program(), key.values(), key.dtypes(), shapeClass);
-  }
-
-  static byte[] print(String target, Collection<Winner> winners) {
-    Map<TuningKey, List<Winner>> entries =
-        winners.stream()
-            .sorted(ORDER)
-            .collect(
-                groupingBy(w -> inClass(w.key(), ""), LinkedHashMap::new, Collectors.toList()));
-    var bytes = new ByteArrayOutputStream();
-    try (JsonGenerator out = Json.FACTORY.createGenerator(bytes)) {
-      out.setPrettyPrinter(layout());
-      out.writeStartObject();
-      out.writeNumberField("format", VERSION);
-      out.writeArrayFieldStart("entries");
-      for (Map.Entry<TuningKey, List<Winner>> entry : entries.entrySet()) {
-        printEntry(out, entry.getKey(), entry.getValue());
-      }
-      out.writeEndArray();
-      out.writeEndObject();
-      out.writeRaw('\n');
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    private static Winner parseWinner(TuningKey entry, Json json) {
+        json.allowOnly("shape_class", "gpu", "nvrtc", "fingerprint", "search_space", "configuration", "ms", "complete");
+        Json ms = json.get("ms");
+        if (!Trial.isTime(ms.number())) {
+            throw ms.error("expected a time in milliseconds");
+        }
+        return new Winner(
+                inClass(entry, json.get("shape_class").text()),
+                new Platform(json.get("gpu").text(), json.get("nvrtc").text()),
+                new Signature(
+                        json.get("fingerprint").text(), json.get("search_space").text()),
+                json.get("configuration").map(Json::integer),
+                ms.number(),
+                json.get("complete").flag());
     }
-    if (bytes.size() > MAX_BYTES) {
-      throw new CacheException(
-          target + " would pass the limit of " + MAX_MIB + " MiB; clear the cache");
-    }
-    return bytes.toByteArray();
-  }
 
-  private static void printEntry(JsonGenerator out, TuningKey key, List<Winner> winners)
-      throws IOException {
-    out.writeStartObject();
-    out.writeStringField("program", key.program());
-    printMap(out, "key", key.values());
-    printMap(out, "dtypes", key.dtypes());
-    out.writeArrayFieldStart("winners");
-    for (Winner winner : winners) {
-      out.writeStartObject();
-      out.writeStringField("shape_class", winner.key().shapeClass());
-      out.writeStringField("gpu", winner.platform().gpu());
-      out.writeStringField("nvrtc", winner.platform().nvrtc());
-      out.writeStringField("fingerprint", winner.signature().fingerprint());
-      out.writeStringField("search_space", winner.signature().searchSpace());
-      printMap(out, "configuration", winner.configuration());
-      out.writeNumberField(
-          "ms", BigDecimal.valueOf(winner.ms()).round(new MathContext(4)).doubleValue());
-      out.writeBooleanField("complete", winner.complete());
-      out.writeEndObject();
+    private static TuningKey inClass(TuningKey key, String shapeClass) {
+        return new TuningKey(key.program(), key.values(), key.dtypes(), shapeClass);
     }
-    out.writeEndArray();
-    out.writeEndObject();
-  }
 
-  static void printMap(JsonGenerator out, String name, Map<String, ?> map) throws IOException {
-    out.writeObjectFieldStart(name);
-    for (Map.Entry<String, ?> entry : map.entrySet()) {
-      out.writeObjectField(entry.getKey(), entry.getValue());
+    static byte[] print(String target, Collection<Winner> winners) {
+        Map<TuningKey, List<Winner>> entries = winners.stream()
+                .sorted(ORDER)
+                .collect(groupingBy(w -> inClass(w.key(), ""), LinkedHashMap::new, Collectors.toList()));
+        var bytes = new ByteArrayOutputStream();
+        try (JsonGenerator out = Json.FACTORY.createGenerator(bytes)) {
+            out.setPrettyPrinter(layout());
+            out.writeStartObject();
+            out.writeNumberField("format", VERSION);
+            out.writeArrayFieldStart("entries");
+            for (Map.Entry<TuningKey, List<Winner>> entry : entries.entrySet()) {
+                printEntry(out, entry.getKey(), entry.getValue());
+            }
+            out.writeEndArray();
+            out.writeEndObject();
+            out.writeRaw('\n');
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        if (bytes.size() > MAX_BYTES) {
+            throw new CacheException(target + " would pass the limit of " + MAX_MIB + " MiB; clear the cache");
+        }
+        return bytes.toByteArray();
     }
-    out.writeEndObject();
-  }
 
-  private static DefaultPrettyPrinter layout() {
-    var indenter = new DefaultIndenter("  ", "\n");
-    return new DefaultPrettyPrinter(
-            Separators.createDefaultInstance()
-                .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
-                .withObjectEmptySeparator("")
-                .withArrayEmptySeparator(""))
-        .withObjectIndenter(indenter)
-        .withArrayIndenter(indenter);
-  }
+    private static void printEntry(JsonGenerator out, TuningKey key, List<Winner> winners) throws IOException {
+        out.writeStartObject();
+        out.writeStringField("program", key.program());
+        printMap(out, "key", key.values());
+        printMap(out, "dtypes", key.dtypes());
+        out.writeArrayFieldStart("winners");
+        for (Winner winner : winners) {
+            out.writeStartObject();
+            out.writeStringField("shape_class", winner.key().shapeClass());
+            out.writeStringField("gpu", winner.platform().gpu());
+            out.writeStringField("nvrtc", winner.platform().nvrtc());
+            out.writeStringField("fingerprint", winner.signature().fingerprint());
+            out.writeStringField("search_space", winner.signature().searchSpace());
+            printMap(out, "configuration", winner.configuration());
+            out.writeNumberField(
+                    "ms",
+                    BigDecimal.valueOf(winner.ms()).round(new MathContext(4)).doubleValue());
+            out.writeBooleanField("complete", winner.complete());
+            out.writeEndObject();
+        }
+        out.writeEndArray();
+        out.writeEndObject();
+    }
+
+    static void printMap(JsonGenerator out, String name, Map<String, ?> map) throws IOException {
+        out.writeObjectFieldStart(name);
+        for (Map.Entry<String, ?> entry : map.entrySet()) {
+            out.writeObjectField(entry.getKey(), entry.getValue());
+        }
+        out.writeEndObject();
+    }
+
+    private static DefaultPrettyPrinter layout() {
+        var indenter = new DefaultIndenter("  ", "\n");
+        return new DefaultPrettyPrinter(Separators.createDefaultInstance()
+                        .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
+                        .withObjectEmptySeparator("")
+                        .withArrayEmptySeparator(""))
+                .withObjectIndenter(indenter)
+                .withArrayIndenter(indenter);
+    }
 }

@@ -12,76 +12,70 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(
-    description = "Times cases: the GPU time of all kernels of a call, from a flushed L2 cache.")
+@Command(description = "Times cases: the GPU time of all kernels of a call, from a flushed L2 cache.")
 final class BenchCommand extends Subcommand {
-  private static final int MAX_REPEATS = 100_000;
+    private static final int MAX_REPEATS = 100_000;
 
-  @Mixin private Selection selection = new Selection();
-  @Mixin private DeviceOptions devices = new DeviceOptions();
-  @Mixin private ConfigOption config = new ConfigOption();
+    @Mixin
+    private Selection selection = new Selection();
 
-  @Option(
-      names = "--output",
-      paramLabel = "FILE",
-      description = "Writes each case's fields and \"ms\", one JSON object a line.")
-  private @Nullable Path output;
+    @Mixin
+    private DeviceOptions devices = new DeviceOptions();
 
-  @Option(
-      names = "--repeats",
-      paramLabel = "N",
-      description = "Takes the mean of N calls. Default: 5.")
-  private int repeats = 5;
+    @Mixin
+    private ConfigOption config = new ConfigOption();
 
-  @Option(names = "--kernels", description = "Also times each kernel on its own.")
-  private boolean perKernel;
+    @Option(
+            names = "--output",
+            paramLabel = "FILE",
+            description = "Writes each case's fields and \"ms\", one JSON object a line.")
+    private @Nullable Path output;
 
-  private final StringBuilder lines = new StringBuilder();
+    @Option(names = "--repeats", paramLabel = "N", description = "Takes the mean of N calls. Default: 5.")
+    private int repeats = 5;
 
-  @Override
-  public Integer call() {
-    if (repeats < 1 || repeats > MAX_REPEATS) {
-      throw new InputException("--repeats is " + repeats + " but must be from 1 to " + MAX_REPEATS);
-    }
-    if (output != null) {
-      OutputFiles.requireWritable(output, selection.suite());
-    }
-    List<Selection.Chosen> cases = selection.cases();
-    BenchTable table = new BenchTable(cases, out());
-    return devices.use(
-        err(),
-        Double.POSITIVE_INFINITY,
-        device -> {
-          out()
-              .println(
-                  "on "
-                      + devices.describe(device)
-                      + (device.gpu().isEmpty() ? ": these times say nothing of a GPU" : ""));
-          int status = forEach(cases, chosen -> measure(chosen, device, table));
-          table.finish();
-          if (output != null && !lines.isEmpty() && status != Main.WRONG_INPUT) {
-            OutputFiles.write(output, lines.toString());
-          }
-          return status;
+    @Option(names = "--kernels", description = "Also times each kernel on its own.")
+    private boolean perKernel;
+
+    private final StringBuilder lines = new StringBuilder();
+
+    @Override
+    public Integer call() {
+        if (repeats < 1 || repeats > MAX_REPEATS) {
+            throw new InputException("--repeats is " + repeats + " but must be from 1 to " + MAX_REPEATS);
+        }
+        if (output != null) {
+            OutputFiles.requireWritable(output, selection.suite());
+        }
+        List<Selection.Chosen> cases = selection.cases();
+        BenchTable table = new BenchTable(cases, out());
+        return devices.use(err(), Double.POSITIVE_INFINITY, device -> {
+            out().println("on "
+                    + devices.describe(device)
+                    + (device.gpu().isEmpty() ? ": these times say nothing of a GPU" : ""));
+            int status = forEach(cases, chosen -> measure(chosen, device, table));
+            table.finish();
+            if (output != null && !lines.isEmpty() && status != Main.WRONG_INPUT) {
+                OutputFiles.write(output, lines.toString());
+            }
+            return status;
         });
-  }
-
-  private int measure(Selection.Chosen chosen, Device device, BenchTable table) {
-    try (Tensors inputs = chosen.problem().repeatingInputs(device)) {
-      Measurement measured =
-          Measurement.of(chosen.problem().job(device, inputs.asMap()), config, repeats, perKernel);
-      table.add(chosen, measured);
-      ObjectNode line = chosen.line().fields().deepCopy();
-      line.put("ms", Math.round(measured.ms() * 1e5) / 1e5);
-      line.put("device", device.gpu().map(GpuInfo::name).orElse(device.toString()));
-      line.put("workspace_bytes", measured.workspaceBytes())
-          .put("peak_bytes", measured.peakBytes());
-      ObjectNode configurations = line.putObject("configuration");
-      measured
-          .configurations()
-          .forEach((program, values) -> values.forEach(configurations.putObject(program)::put));
-      lines.append(line).append('\n');
     }
-    return Main.DONE;
-  }
+
+    private int measure(Selection.Chosen chosen, Device device, BenchTable table) {
+        try (Tensors inputs = chosen.problem().repeatingInputs(device)) {
+            Measurement measured =
+                    Measurement.of(chosen.problem().job(device, inputs.asMap()), config, repeats, perKernel);
+            table.add(chosen, measured);
+            ObjectNode line = chosen.line().fields().deepCopy();
+            line.put("ms", Math.round(measured.ms() * 1e5) / 1e5);
+            line.put("device", device.gpu().map(GpuInfo::name).orElse(device.toString()));
+            line.put("workspace_bytes", measured.workspaceBytes()).put("peak_bytes", measured.peakBytes());
+            ObjectNode configurations = line.putObject("configuration");
+            measured.configurations()
+                    .forEach((program, values) -> values.forEach(configurations.putObject(program)::put));
+            lines.append(line).append('\n');
+        }
+        return Main.DONE;
+    }
 }

@@ -9,74 +9,62 @@ import java.nio.file.Path;
 
 /** Shows how far sweeps are: as a bar that is redrawn, or as a line for each quarter. */
 final class Progress implements SweepOptions.Listener, AutoCloseable {
-  private static final String ERASE_LINE = "\r\033[K";
-  private static final int BAR_WIDTH = 20;
+    private static final String ERASE_LINE = "\r\033[K";
+    private static final int BAR_WIDTH = 20;
 
-  /** Keeps the bar within 80 columns, for a line that wraps cannot be redrawn. */
-  private static final int TITLE_WIDTH = 18;
+    /** Keeps the bar within 80 columns, for a line that wraps cannot be redrawn. */
+    private static final int TITLE_WIDTH = 18;
 
-  private final PrintWriter err;
-  private final boolean redraws;
-  private final String title;
-  private double best = Double.POSITIVE_INFINITY;
-  private boolean showing;
+    private final PrintWriter err;
+    private final boolean redraws;
+    private final String title;
+    private double best = Double.POSITIVE_INFINITY;
+    private boolean showing;
 
-  Progress(PrintWriter err, String title) {
-    this(err, title, isTerminal());
-  }
-
-  Progress(PrintWriter err, String title, boolean redraws) {
-    this.err = err;
-    this.title = title;
-    this.redraws = redraws;
-  }
-
-  /** Java's console tells only of standard input and output, and progress goes to neither. */
-  private static boolean isTerminal() {
-    try {
-      String target = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
-      return target.matches("/dev/(pts/|tty).*") && !"dumb".equals(System.getenv("TERM"));
-    } catch (IOException notLinux) {
-      return false;
+    Progress(PrintWriter err, String title) {
+        this(err, title, isTerminal());
     }
-  }
 
-  @Override
-  public void progress(Trial trial, int done, int total) {
-    best = done == 1 ? trial.ms() : Math.min(best, trial.ms());
-    String state =
-        done
-            + "/"
-            + total
-            + (Double.isFinite(best) ? ", best " + Text.decimal(best, 4) + " ms" : "");
-    if (redraws && done == total) {
-      close();
-    } else if (redraws) {
-      int full = BAR_WIDTH * done / total;
-      String label = title.substring(0, Math.min(title.length(), TITLE_WIDTH));
-      err.print(
-          ERASE_LINE
-              + label
-              + " ["
-              + "#".repeat(full)
-              + " ".repeat(BAR_WIDTH - full)
-              + "] "
-              + state);
-      err.flush();
-      showing = true;
-    } else if (trial.status() != Trial.Status.SKIPPED
-        && (done == 1 || 4 * done / total > 4 * (done - 1) / total)) {
-      err.println(title + ": " + state);
+    Progress(PrintWriter err, String title, boolean redraws) {
+        this.err = err;
+        this.title = title;
+        this.redraws = redraws;
     }
-  }
 
-  /** Takes the bar away. */
-  @Override
-  public void close() {
-    if (showing) {
-      err.print(ERASE_LINE);
-      err.flush();
-      showing = false;
+    /** Java's console tells only of standard input and output, and progress goes to neither. */
+    private static boolean isTerminal() {
+        try {
+            String target = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
+            return target.matches("/dev/(pts/|tty).*") && !"dumb".equals(System.getenv("TERM"));
+        } catch (IOException notLinux) {
+            return false;
+        }
     }
-  }
+
+    @Override
+    public void progress(Trial trial, int done, int total) {
+        best = done == 1 ? trial.ms() : Math.min(best, trial.ms());
+        String state = done + "/" + total + (Double.isFinite(best) ? ", best " + Text.decimal(best, 4) + " ms" : "");
+        if (redraws && done == total) {
+            close();
+        } else if (redraws) {
+            int full = BAR_WIDTH * done / total;
+            String label = title.substring(0, Math.min(title.length(), TITLE_WIDTH));
+            err.print(ERASE_LINE + label + " [" + "#".repeat(full) + " ".repeat(BAR_WIDTH - full) + "] " + state);
+            err.flush();
+            showing = true;
+        } else if (trial.status() != Trial.Status.SKIPPED && (done == 1 || 4 * done / total > 4 * (done - 1) / total)) {
+            err.println(title + ": " + state);
+        }
+    }
+
+    /** Takes the bar away. */
+    @Override
+    public void close() {
+        if (showing) {
+            err.print(ERASE_LINE);
+            err.flush();
+            showing = false;
+        }
+    }
 }

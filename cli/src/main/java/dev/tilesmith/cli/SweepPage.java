@@ -6,8 +6,7 @@ import java.util.List;
 
 /** Sweeps as one HTML page, which loads nothing and runs no script. */
 final class SweepPage {
-  private static final String HEAD =
-      """
+    private static final String HEAD = """
       <!DOCTYPE html>
       <html lang="en">
       <meta charset="utf-8">
@@ -39,85 +38,80 @@ final class SweepPage {
       The line joins the fastest for each value of a tunable.</p>
       """;
 
-  private final StringBuilder html = new StringBuilder(HEAD);
-  private final int top;
+    private final StringBuilder html = new StringBuilder(HEAD);
+    private final int top;
 
-  private SweepPage(int top) {
-    this.top = top;
-  }
-
-  /** Ranks past {@code top} are folded away. */
-  static String of(List<Swept> sweeps, int top) {
-    SweepPage page = new SweepPage(top);
-    sweeps.forEach(page::add);
-    if (sweeps.isEmpty()) {
-      page.html.append("<p>Nothing was swept.</p>\n");
+    private SweepPage(int top) {
+        this.top = top;
     }
-    return page.html.append("</html>\n").toString();
-  }
 
-  static String escape(String text) {
-    return text.replace("&", "&amp;")
-        .replace("<", "&lt;")
-        .replace(">", "&gt;")
-        .replace("\"", "&quot;");
-  }
-
-  private void add(Swept swept) {
-    SweepResult result = swept.result();
-    Trial winner = result.winner();
-    element("h2", swept.title());
-    element(
-        "p",
-        "%s on %s. The winner takes %s ms, at %s the speed of the default."
-            .formatted(
-                swept.effort(),
-                swept.gpu(),
-                Text.decimal(winner.ms(), 4),
-                Ranking.gain(winner, Ranking.baseline(result))));
-    TunablePlot plot = new TunablePlot(result);
-    plot.tunables().forEach(tunable -> html.append(plot.against(tunable)));
-
-    List<List<String>> rows = Ranking.rows(result);
-    table(rows.subList(0, Math.min(top, rows.size())));
-    if (rows.size() > top) {
-      folded((rows.size() - top) + " slower", () -> table(rows.subList(top, rows.size())));
+    /** Ranks past {@code top} are folded away. */
+    static String of(List<Swept> sweeps, int top) {
+        SweepPage page = new SweepPage(top);
+        sweeps.forEach(page::add);
+        if (sweeps.isEmpty()) {
+            page.html.append("<p>Nothing was swept.</p>\n");
+        }
+        return page.html.append("</html>\n").toString();
     }
-    List<Trial> rejected = Ranking.having(Trial.Status.REJECTED, result);
-    if (!rejected.isEmpty()) {
-      folded(
-          rejected.size() + " rejected",
-          () ->
-              rejected.forEach(
-                  trial ->
-                      element("p", Text.pairs(trial.configuration()) + ": " + trial.reason())));
-    }
-    if (!result.complete()) {
-      element(
-          "p",
-          Ranking.having(Trial.Status.SKIPPED, result).size()
-              + " skipped: the time budget was spent.");
-    }
-  }
 
-  private void table(List<List<String>> rows) {
-    html.append("<div class=\"wide\"><table><tr>");
-    Ranking.COLUMNS.forEach(title -> element("th", title.replace(">", "")));
-    for (List<String> row : rows) {
-      html.append("</tr>\n<tr>");
-      row.forEach(cell -> element("td", cell));
+    static String escape(String text) {
+        return text.replace("&", "&amp;")
+                .replace("<", "&lt;")
+                .replace(">", "&gt;")
+                .replace("\"", "&quot;");
     }
-    html.append("</tr></table></div>\n");
-  }
 
-  private void folded(String summary, Runnable content) {
-    html.append("<details>");
-    element("summary", summary);
-    content.run();
-    html.append("</details>\n");
-  }
+    private void add(Swept swept) {
+        SweepResult result = swept.result();
+        Trial winner = result.winner();
+        element("h2", swept.title());
+        element(
+                "p",
+                "%s on %s. The winner takes %s ms, at %s the speed of the default."
+                        .formatted(
+                                swept.effort(),
+                                swept.gpu(),
+                                Text.decimal(winner.ms(), 4),
+                                Ranking.gain(winner, Ranking.baseline(result))));
+        TunablePlot plot = new TunablePlot(result);
+        plot.tunables().forEach(tunable -> html.append(plot.against(tunable)));
 
-  private void element(String tag, String text) {
-    html.append('<').append(tag).append('>').append(escape(text)).append("</" + tag + ">");
-  }
+        List<List<String>> rows = Ranking.rows(result);
+        table(rows.subList(0, Math.min(top, rows.size())));
+        if (rows.size() > top) {
+            folded((rows.size() - top) + " slower", () -> table(rows.subList(top, rows.size())));
+        }
+        List<Trial> rejected = Ranking.having(Trial.Status.REJECTED, result);
+        if (!rejected.isEmpty()) {
+            folded(
+                    rejected.size() + " rejected",
+                    () -> rejected.forEach(
+                            trial -> element("p", Text.pairs(trial.configuration()) + ": " + trial.reason())));
+        }
+        if (!result.complete()) {
+            element("p", Ranking.having(Trial.Status.SKIPPED, result).size() + " skipped: the time budget was spent.");
+        }
+    }
+
+    private void table(List<List<String>> rows) {
+        html.append("<div class=\"wide\"><table><tr>");
+        Ranking.COLUMNS.forEach(title -> element("th", title.replace(">", "")));
+        for (List<String> row : rows) {
+            html.append("</tr>\n<tr>");
+            row.forEach(cell -> element("td", cell));
+        }
+        html.append("</tr></table></div>\n");
+    }
+
+    private void folded(String summary, Runnable content) {
+        html.append("<details>");
+        element("summary", summary);
+        content.run();
+        html.append("</details>\n");
+    }
+
+    private void element(String tag, String text) {
+        html.append('<').append(tag).append('>').append(escape(text)).append("</" + tag + ">");
+    }
 }

@@ -24,116 +24,109 @@ import picocli.CommandLine.Option;
 
 @Command(description = "Times every configuration on the GPU, and stores the winners.")
 final class TuneCommand extends Subcommand {
-  @Mixin private Selection selection = new Selection();
-  @Mixin private DeviceOptions devices = new DeviceOptions();
+    @Mixin
+    private Selection selection = new Selection();
 
-  @Option(names = "--top", paramLabel = "N", description = "Ranks N configurations. Default: 10.")
-  private int top = 10;
+    @Mixin
+    private DeviceOptions devices = new DeviceOptions();
 
-  @Option(
-      names = "--resume",
-      description =
-          "Skips what has a winner from a complete sweep, and goes on with unfinished sweeps.")
-  private boolean resume;
+    @Option(names = "--top", paramLabel = "N", description = "Ranks N configurations. Default: 10.")
+    private int top = 10;
 
-  @Option(
-      names = "--shard",
-      paramLabel = "I/N",
-      description = "Takes part I, from 1, of N parts of the cases.")
-  private String shard = "1/1";
+    @Option(
+            names = "--resume",
+            description = "Skips what has a winner from a complete sweep, and goes on with unfinished sweeps.")
+    private boolean resume;
 
-  @Option(names = "--json", description = "Prints each sweep as a line of JSON, not as a table.")
-  private boolean json;
+    @Option(names = "--shard", paramLabel = "I/N", description = "Takes part I, from 1, of N parts of the cases.")
+    private String shard = "1/1";
 
-  @Option(
-      names = "--report",
-      paramLabel = "FILE.html",
-      description = "Writes a page that plots time against each tunable.")
-  private @Nullable Path report;
+    @Option(names = "--json", description = "Prints each sweep as a line of JSON, not as a table.")
+    private boolean json;
 
-  /** Cases that differ only in having a backward pass may share their forward pass. */
-  private final Set<Pass> seen = new HashSet<>();
+    @Option(
+            names = "--report",
+            paramLabel = "FILE.html",
+            description = "Writes a page that plots time against each tunable.")
+    private @Nullable Path report;
 
-  private final List<Swept> sweeps = new ArrayList<>();
+    /** Cases that differ only in having a backward pass may share their forward pass. */
+    private final Set<Pass> seen = new HashSet<>();
 
-  @Override
-  public Integer call() {
-    if (top < 1) {
-      throw new InputException("--top is " + top + " but must be at least 1");
-    }
-    if (report != null) {
-      OutputFiles.requireWritable(report, selection.suite());
-    }
-    List<Selection.Chosen> cases = Shard.parse(shard).of(selection.cases());
-    if (cases.isEmpty()) {
-      err().println("shard " + shard.strip() + " has no cases");
-      return Main.DONE;
-    }
-    return devices.use(
-        err(),
-        Double.POSITIVE_INFINITY,
-        device -> {
-          if (device.gpu().isEmpty()) {
-            String problem =
-                "only a GPU can be tuned, and this is "
-                    + devices.describe(device)
-                    + "; 'generate --resources' needs none";
-            throw devices.isAuto() ? new DeviceException(problem) : new InputException(problem);
-          }
-          device.setTuningPolicy(TuningPolicy.NEVER);
-          int status = forEach(cases, chosen -> tune(chosen, device));
-          if (report != null && (status == Main.DONE || !sweeps.isEmpty())) {
-            OutputFiles.write(report, SweepPage.of(sweeps, top));
-          }
-          return status;
+    private final List<Swept> sweeps = new ArrayList<>();
+
+    @Override
+    public Integer call() {
+        if (top < 1) {
+            throw new InputException("--top is " + top + " but must be at least 1");
+        }
+        if (report != null) {
+            OutputFiles.requireWritable(report, selection.suite());
+        }
+        List<Selection.Chosen> cases = Shard.parse(shard).of(selection.cases());
+        if (cases.isEmpty()) {
+            err().println("shard " + shard.strip() + " has no cases");
+            return Main.DONE;
+        }
+        return devices.use(err(), Double.POSITIVE_INFINITY, device -> {
+            if (device.gpu().isEmpty()) {
+                String problem = "only a GPU can be tuned, and this is "
+                        + devices.describe(device)
+                        + "; 'generate --resources' needs none";
+                throw devices.isAuto() ? new DeviceException(problem) : new InputException(problem);
+            }
+            device.setTuningPolicy(TuningPolicy.NEVER);
+            int status = forEach(cases, chosen -> tune(chosen, device));
+            if (report != null && (status == Main.DONE || !sweeps.isEmpty())) {
+                OutputFiles.write(report, SweepPage.of(sweeps, top));
+            }
+            return status;
         });
-  }
+    }
 
-  private int tune(Selection.Chosen chosen, Device device) {
-    Problem problem = chosen.problem();
-    var passes = problem.passes().iterator();
-    try (Tensors inputs = problem.repeatingInputs(device)) {
-      problem
-          .job(device, inputs.asMap())
-          .run(
-              (_, call) -> {
-                tune(chosen.name(), passes.next(), call, device.gpu().orElseThrow().name());
-                return call.run();
-              })
-          .close();
+    private int tune(Selection.Chosen chosen, Device device) {
+        Problem problem = chosen.problem();
+        var passes = problem.passes().iterator();
+        try (Tensors inputs = problem.repeatingInputs(device)) {
+            problem.job(device, inputs.asMap())
+                    .run((_, call) -> {
+                        tune(
+                                chosen.name(),
+                                passes.next(),
+                                call,
+                                device.gpu().orElseThrow().name());
+                        return call.run();
+                    })
+                    .close();
+        }
+        return Main.DONE;
     }
-    return Main.DONE;
-  }
 
-  private void tune(String name, Pass pass, Call call, String gpu) {
-    boolean repeated = !seen.add(pass);
-    if ((resume || repeated)
-        && call.winner() instanceof Lookup.Hit(Winner winner, boolean _)
-        && (repeated || winner.complete())) {
-      String line =
-          Text.oneLine(name)
-              + ": "
-              + pass.name()
-              + " takes "
-              + Text.configuration(winner.configuration());
-      out().println(json ? Swept.json(name, winner) : line);
-      return;
+    private void tune(String name, Pass pass, Call call, String gpu) {
+        boolean repeated = !seen.add(pass);
+        if ((resume || repeated)
+                && call.winner() instanceof Lookup.Hit(Winner winner, boolean _)
+                && (repeated || winner.complete())) {
+            String line =
+                    Text.oneLine(name) + ": " + pass.name() + " takes " + Text.configuration(winner.configuration());
+            out().println(json ? Swept.json(name, winner) : line);
+            return;
+        }
+        Swept swept;
+        try (Progress progress = new Progress(err(), pass.name())) {
+            SweepOptions options = devices.sweep(Double.POSITIVE_INFINITY).withListener(progress);
+            long start = System.nanoTime();
+            SweepResult result = call.sweep(resume ? options.resuming() : options);
+            swept = new Swept(name, pass.name(), gpu, (double) (System.nanoTime() - start) / 1e9, result);
+        }
+        if (report != null) {
+            sweeps.add(swept);
+        }
+        if (json) {
+            out().println(swept.json());
+        } else {
+            out().println(swept.title() + ", " + swept.effort());
+            Ranking.print(swept.result(), top, out());
+        }
     }
-    Swept swept;
-    try (Progress progress = new Progress(err(), pass.name())) {
-      SweepOptions options = devices.sweep(Double.POSITIVE_INFINITY).withListener(progress);
-      long start = System.nanoTime();
-      SweepResult result = call.sweep(resume ? options.resuming() : options);
-      swept = new Swept(name, pass.name(), gpu, (double) (System.nanoTime() - start) / 1e9, result);
-    }
-    if (report != null) {
-      sweeps.add(swept);
-    }
-    if (json) {
-      out().println(swept.json());
-    } else {
-      out().println(swept.title() + ", " + swept.effort());
-      Ranking.print(swept.result(), top, out());
-    }
-  }
 }

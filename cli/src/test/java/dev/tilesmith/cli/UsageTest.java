@@ -11,11 +11,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class UsageTest {
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
           bnech                                                  | see 'tilesmith --help'
           run hgrn --chek                                        | see 'tilesmith run --help'
           run hgrn --backend tpu                                 | --backend
@@ -52,40 +49,38 @@ class UsageTest {
           cache                                                  | list, show, merge, export or clear
           cache merge absent.json                                | no such file
           """)
-  void wrongUsageGivesOneLineAndStatusTwo(String command, String cause) {
-    Outcome.of(command).refused(cause);
-  }
-
-  @ParameterizedTest
-  @ValueSource(
-      strings = {"", "list", "run", "generate", "tune", "bench", "cache", "cache merge", "doctor"})
-  void everyCommandHasHelp(String command) {
-    assertThat(Outcome.of(command, "--help").done()).contains("Usage: tilesmith " + command);
-  }
-
-  @Test
-  void listShowsEverySampleWithItsTensorsAndTunables() {
-    String out = Outcome.of("list").done();
-    Catalog.all()
-        .forEach(sample -> assertThat(out).contains(sample.name() + ": ", sample.example()));
-    assertThat(Outcome.of("list hgrn").done())
-        .containsPattern("in +h0 +\\[N, D] +as x or f32, optional")
-        .containsPattern("tunable +num_warps")
-        .doesNotContain("matmul");
-  }
-
-  @Test
-  void doctorCompilesAndRunsAKernel() {
-    assertThat(Outcome.of("doctor").done()).containsPattern("nvrtc +ok").containsPattern("cpu +ok");
-  }
-
-  @Test
-  void askingForAGpuThatIsNotThereFails() {
-    assumeTrue(Device.gpuCount() == 0, "there is a GPU");
-    for (String command : new String[] {"run --backend cuda", "tune"}) {
-      Outcome outcome = Outcome.of(command + " hgrn --shape B=1,T=2,D=3");
-      assertThat(outcome.status()).isEqualTo(Main.FAILED);
-      assertThat(outcome.err()).hasLineCount(1);
+    void wrongUsageGivesOneLineAndStatusTwo(String command, String cause) {
+        Outcome.of(command).refused(cause);
     }
-  }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "list", "run", "generate", "tune", "bench", "cache", "cache merge", "doctor"})
+    void everyCommandHasHelp(String command) {
+        assertThat(Outcome.of(command, "--help").done()).contains("Usage: tilesmith " + command);
+    }
+
+    @Test
+    void listShowsEverySampleWithItsTensorsAndTunables() {
+        String out = Outcome.of("list").done();
+        Catalog.all().forEach(sample -> assertThat(out).contains(sample.name() + ": ", sample.example()));
+        assertThat(Outcome.of("list hgrn").done())
+                .containsPattern("in +h0 +\\[N, D] +as x or f32, optional")
+                .containsPattern("tunable +num_warps")
+                .doesNotContain("matmul");
+    }
+
+    @Test
+    void doctorCompilesAndRunsAKernel() {
+        assertThat(Outcome.of("doctor").done()).containsPattern("nvrtc +ok").containsPattern("cpu +ok");
+    }
+
+    @Test
+    void askingForAGpuThatIsNotThereFails() {
+        assumeTrue(Device.gpuCount() == 0, "there is a GPU");
+        for (String command : new String[] {"run --backend cuda", "tune"}) {
+            Outcome outcome = Outcome.of(command + " hgrn --shape B=1,T=2,D=3");
+            assertThat(outcome.status()).isEqualTo(Main.FAILED);
+            assertThat(outcome.err()).hasLineCount(1);
+        }
+    }
 }

@@ -18,56 +18,49 @@ import java.util.stream.Collectors;
 
 /** The compiler's pipeline, from a traced kernel to CUDA. */
 public final class Compiler {
-  private Compiler() {}
+    private Compiler() {}
 
-  /**
-   * Lowers a kernel to thread IR. It may need more shared memory than the target has; compare
-   * {@link ThreadKernel#sharedBytes} before launching it.
-   *
-   * @param addressing for each of the launch's tensors, by name
-   */
-  public static ThreadKernel lower(
-      Launch launch, Map<String, Addressing> addressing, Target target) {
-    TileKernel kernel = launch.kernel();
-    Layouts layouts = new Layouts(kernel, target);
-    // A buffer's swizzle has to suit all its accesses, which only a first lowering reveals.
-    List<Swizzle> swizzles =
-        new Lowering(launch, addressing, target, layouts, List.of()).bestSwizzles();
-    Lowering lowering = new Lowering(launch, addressing, target, layouts, swizzles);
-    List<Instruction> body = DeadInstructions.remove(lowering.body());
-    Placement placement = Placement.of(lowering.regions(), body, target.sharedBytes());
-    return new ThreadKernel(
-        kernel.name(),
-        32 * kernel.warps(),
-        kernel.residentBlocks(),
-        launch.arguments(),
-        lowering.registerCount(),
-        placement.regions(),
-        placement.body());
-  }
+    /**
+     * Lowers a kernel to thread IR. It may need more shared memory than the target has; compare
+     * {@link ThreadKernel#sharedBytes} before launching it.
+     *
+     * @param addressing for each of the launch's tensors, by name
+     */
+    public static ThreadKernel lower(Launch launch, Map<String, Addressing> addressing, Target target) {
+        TileKernel kernel = launch.kernel();
+        Layouts layouts = new Layouts(kernel, target);
+        // A buffer's swizzle has to suit all its accesses, which only a first lowering reveals.
+        List<Swizzle> swizzles = new Lowering(launch, addressing, target, layouts, List.of()).bestSwizzles();
+        Lowering lowering = new Lowering(launch, addressing, target, layouts, swizzles);
+        List<Instruction> body = DeadInstructions.remove(lowering.body());
+        Placement placement = Placement.of(lowering.regions(), body, target.sharedBytes());
+        return new ThreadKernel(
+                kernel.name(),
+                32 * kernel.warps(),
+                kernel.residentBlocks(),
+                launch.arguments(),
+                lowering.registerCount(),
+                placement.regions(),
+                placement.body());
+    }
 
-  /**
-   * Self-contained CUDA whose entry point has the kernel's name and takes one struct of its
-   * arguments.
-   */
-  public static String cuda(ThreadKernel kernel) {
-    return CudaPrinter.print(kernel);
-  }
+    /** Self-contained CUDA whose entry point has the kernel's name and takes one struct of its arguments. */
+    public static String cuda(ThreadKernel kernel) {
+        return CudaPrinter.print(kernel);
+    }
 
-  /** The tile IR with each tile's layouts and conversions, then the map of shared memory. */
-  public static String explain(Launch launch, Map<String, Addressing> addressing, Target target) {
-    return Printer.print(launch.kernel(), new Layouts(launch.kernel(), target)::describe)
-        + lower(launch, addressing, target).regions().stream()
-            .filter(region -> region.bytes() > 0)
-            .map(
-                region ->
-                    "shared "
-                        + region.name()
-                        + ": "
-                        + region.bytes()
-                        + " bytes at "
-                        + region.offset()
-                        + "\n")
-            .collect(Collectors.joining());
-  }
+    /** The tile IR with each tile's layouts and conversions, then the map of shared memory. */
+    public static String explain(Launch launch, Map<String, Addressing> addressing, Target target) {
+        return Printer.print(launch.kernel(), new Layouts(launch.kernel(), target)::describe)
+                + lower(launch, addressing, target).regions().stream()
+                        .filter(region -> region.bytes() > 0)
+                        .map(region -> "shared "
+                                + region.name()
+                                + ": "
+                                + region.bytes()
+                                + " bytes at "
+                                + region.offset()
+                                + "\n")
+                        .collect(Collectors.joining());
+    }
 }

@@ -2,13 +2,13 @@ package dev.tilesmith.dsl;
 
 /** A compile-time switch. */
 public final class Flag {
-  private final String name;
+    private final String name;
 
-  Flag(String name) {
-    this.name = name;
-  }
+    Flag(String name) {
+        this.name = name;
+    }
 
-  public boolean isSet() {
-    return PlanBuilder.current().specialization().options().contains(name);
-  }
+    public boolean isSet() {
+        return PlanBuilder.current().specialization().options().contains(name);
+    }
 }

@@ -13,155 +13,152 @@ import java.util.stream.Stream;
 
 /** The grid, control flow, state and constants of the kernel being traced. */
 public final class KernelBuilder {
-  private static final int MAX_WARPS = 32;
+    private static final int MAX_WARPS = 32;
 
-  private final PlanBuilder plan;
-  private final Trace trace = new Trace();
-  private Dim blocks = Dim.of(1);
-  private int warps;
-  private int stages;
-  private int residentBlocks = 1;
+    private final PlanBuilder plan;
+    private final Trace trace = new Trace();
+    private Dim blocks = Dim.of(1);
+    private int warps;
+    private int stages;
+    private int residentBlocks = 1;
 
-  KernelBuilder(PlanBuilder plan) {
-    this.plan = plan;
-  }
-
-  /** See {@link PlanBuilder#tunable}. */
-  public int tunable(String name, int... choices) {
-    return plan.tunable(name, choices);
-  }
-
-  /** See {@link PlanBuilder#require}. */
-  public void require(boolean condition, String reason) {
-    plan.require(condition, reason);
-  }
-
-  /** Sets the choices of {@code num_warps}, otherwise 4 and 8, and returns the one taken. */
-  public int warps(int... choices) {
-    warps = tunable("num_warps", choices);
-    if (Integer.bitCount(warps) != 1 || warps > MAX_WARPS) {
-      throw new TraceException(
-          "a block cannot have " + warps + " warps; use a power of two up to " + MAX_WARPS);
+    KernelBuilder(PlanBuilder plan) {
+        this.plan = plan;
     }
-    return warps;
-  }
 
-  /** Sets the choices of {@code num_stages}, otherwise 3, 2 and 4, and returns the one taken. */
-  public int stages(int... choices) {
-    stages = tunable("num_stages", choices);
-    if (stages < 1) {
-      throw new TraceException("a pipeline cannot have " + stages + " stages; use at least 1");
+    /** See {@link PlanBuilder#tunable}. */
+    public int tunable(String name, int... choices) {
+        return plan.tunable(name, choices);
     }
-    return stages;
-  }
 
-  /** Caps each thread's registers so that this many blocks fit a multiprocessor together. */
-  public void residentBlocks(int count) {
-    residentBlocks = count;
-  }
+    /** See {@link PlanBuilder#require}. */
+    public void require(boolean condition, String reason) {
+        plan.require(condition, reason);
+    }
 
-  /**
-   * Adds an axis to the grid, and returns this block's index on it. The first axis added varies
-   * fastest.
-   */
-  public Tile grid(Dim extent) {
-    Tile index =
-        trace.define(TileType.scalar(DType.I32), new Operation.BlockIndex()).div(blocks.value());
-    blocks = blocks.times(extent);
-    return index.rem(extent.value());
-  }
+    /** Sets the choices of {@code num_warps}, otherwise 4 and 8, and returns the one taken. */
+    public int warps(int... choices) {
+        warps = tunable("num_warps", choices);
+        if (Integer.bitCount(warps) != 1 || warps > MAX_WARPS) {
+            throw new TraceException("a block cannot have " + warps + " warps; use a power of two up to " + MAX_WARPS);
+        }
+        return warps;
+    }
 
-  /** Cuts a dimension into tiles, one for each block along a new axis of the grid. */
-  public Span grid(Dim dim, int size) {
-    return dim.tiles(size).get(grid(dim.ceilDiv(size)));
-  }
+    /** Sets the choices of {@code num_stages}, otherwise 3, 2 and 4, and returns the one taken. */
+    public int stages(int... choices) {
+        stages = tunable("num_stages", choices);
+        if (stages < 1) {
+            throw new TraceException("a pipeline cannot have " + stages + " stages; use at least 1");
+        }
+        return stages;
+    }
 
-  /** Runs {@code body} for each index from 0 up to {@code count}. */
-  public void loop(Tile count, Consumer<Tile> body) {
-    trace.loop(count, 1, false, body);
-  }
+    /** Caps each thread's registers so that this many blocks fit a multiprocessor together. */
+    public void residentBlocks(int count) {
+        residentBlocks = count;
+    }
 
-  /** Runs {@code body} for each tile in turn. */
-  public void loop(Tiling tiles, Consumer<Span> body) {
-    loop(tiles.count(), index -> body.accept(tiles.get(index)));
-  }
+    /** Adds an axis to the grid, and returns this block's index on it. The first axis added varies fastest. */
+    public Tile grid(Dim extent) {
+        Tile index = trace.define(TileType.scalar(DType.I32), new Operation.BlockIndex())
+                .div(blocks.value());
+        blocks = blocks.times(extent);
+        return index.rem(extent.value());
+    }
 
-  /**
-   * A loop that fetches its inputs into shared memory {@code num_stages - 1} iterations ahead. That
-   * goes for the loads directly in {@code body} whose place follows from the span.
-   */
-  public void pipelined(Tiling tiles, Consumer<Span> body) {
-    int depth = stages > 0 ? stages : stages(3, 2, 4);
-    trace.loop(tiles.count(), depth, true, index -> body.accept(tiles.get(index)));
-  }
+    /** Cuts a dimension into tiles, one for each block along a new axis of the grid. */
+    public Span grid(Dim dim, int size) {
+        return dim.tiles(size).get(grid(dim.ceilDiv(size)));
+    }
 
-  /** Runs {@code then} if a scalar condition holds. */
-  public void when(Tile condition, Runnable then) {
-    when(condition, then, () -> {});
-  }
+    /** Runs {@code body} for each index from 0 up to {@code count}. */
+    public void loop(Tile count, Consumer<Tile> body) {
+        trace.loop(count, 1, false, body);
+    }
 
-  public void when(Tile condition, Runnable then, Runnable otherwise) {
-    trace.branch(condition, then, otherwise);
-  }
+    /** Runs {@code body} for each tile in turn. */
+    public void loop(Tiling tiles, Consumer<Span> body) {
+        loop(tiles.count(), index -> body.accept(tiles.get(index)));
+    }
 
-  /** State that outlives an iteration or a branch. */
-  public Var var(Tile initial) {
-    return new Var(initial);
-  }
+    /**
+     * A loop that fetches its inputs into shared memory {@code num_stages - 1} iterations ahead. That goes for the
+     * loads directly in {@code body} whose place follows from the span.
+     */
+    public void pipelined(Tiling tiles, Consumer<Span> body) {
+        int depth = stages > 0 ? stages : stages(3, 2, 4);
+        trace.loop(tiles.count(), depth, true, index -> body.accept(tiles.get(index)));
+    }
 
-  /** A tile in shared memory, undefined until stored to. */
-  public Shared shared(String name, DType type, int... shape) {
-    return Shared.allocate(Author.checkName(name), Shapes.type(type, shape));
-  }
+    /** Runs {@code then} if a scalar condition holds. */
+    public void when(Tile condition, Runnable then) {
+        when(condition, then, () -> {});
+    }
 
-  /** A 32-bit integer scalar. */
-  public Tile constant(int value) {
-    return Tile.of(value);
-  }
+    public void when(Tile condition, Runnable then, Runnable otherwise) {
+        trace.branch(condition, then, otherwise);
+    }
 
-  /** A 64-bit integer scalar. */
-  public Tile constant(long value) {
-    return Tile.of(value);
-  }
+    /** State that outlives an iteration or a branch. */
+    public Var var(Tile initial) {
+        return new Var(initial);
+    }
 
-  /** A scalar condition. */
-  public Tile constant(boolean value) {
-    return Tile.of(TileType.scalar(DType.BOOL), value ? 1 : 0);
-  }
+    /** A tile in shared memory, undefined until stored to. */
+    public Shared shared(String name, DType type, int... shape) {
+        return Shared.allocate(Author.checkName(name), Shapes.type(type, shape));
+    }
 
-  /** An F32 tile of one value. */
-  public Tile full(double value, int... shape) {
-    return Tile.of(Shapes.type(DType.F32, shape), value);
-  }
+    /** A 32-bit integer scalar. */
+    public Tile constant(int value) {
+        return Tile.of(value);
+    }
 
-  public Tile zeros(int... shape) {
-    return full(0, shape);
-  }
+    /** A 64-bit integer scalar. */
+    public Tile constant(long value) {
+        return Tile.of(value);
+    }
 
-  /** F32 zeros with the shape and padding of some spans. */
-  public Tile zeros(Span first, Span... rest) {
-    List<Span> spans = Stream.concat(Stream.of(first), Stream.of(rest)).toList();
-    return zeros(spans.stream().mapToInt(Span::size).toArray()).with(Padding.zeros(spans));
-  }
+    /** A scalar condition. */
+    public Tile constant(boolean value) {
+        return Tile.of(TileType.scalar(DType.BOOL), value ? 1 : 0);
+    }
 
-  /** The integers from 0 up to {@code size}. */
-  public Tile iota(int size) {
-    return Tile.iota(size);
-  }
+    /** An F32 tile of one value. */
+    public Tile full(double value, int... shape) {
+        return Tile.of(Shapes.type(DType.F32, shape), value);
+    }
 
-  /** Writes a tile to standard output on {@code cpu} and {@code sim}, with its padding as dots. */
-  public void print(String label, Tile tile) {
-    Tile real =
-        Tile.of(tile.type().with(DType.BOOL), 1).with(Padding.union(List.of(tile))).padded(0);
-    trace.add(new Statement.Print(label, tile.value(), real.value(), Author.location()));
-  }
+    public Tile zeros(int... shape) {
+        return full(0, shape);
+    }
 
-  Launch trace(String name, Consumer<KernelBuilder> body) {
-    List<Statement> statements = trace.run(() -> body.accept(this));
-    int warpCount = warps > 0 ? warps : warps(4, 8);
-    trace.checkWarps(warpCount);
-    return Launch.of(
-        new TileKernel(name, warpCount, residentBlocks, trace.ids(), DeadCode.remove(statements)),
-        blocks.specialized());
-  }
+    /** F32 zeros with the shape and padding of some spans. */
+    public Tile zeros(Span first, Span... rest) {
+        List<Span> spans = Stream.concat(Stream.of(first), Stream.of(rest)).toList();
+        return zeros(spans.stream().mapToInt(Span::size).toArray()).with(Padding.zeros(spans));
+    }
+
+    /** The integers from 0 up to {@code size}. */
+    public Tile iota(int size) {
+        return Tile.iota(size);
+    }
+
+    /** Writes a tile to standard output on {@code cpu} and {@code sim}, with its padding as dots. */
+    public void print(String label, Tile tile) {
+        Tile real = Tile.of(tile.type().with(DType.BOOL), 1)
+                .with(Padding.union(List.of(tile)))
+                .padded(0);
+        trace.add(new Statement.Print(label, tile.value(), real.value(), Author.location()));
+    }
+
+    Launch trace(String name, Consumer<KernelBuilder> body) {
+        List<Statement> statements = trace.run(() -> body.accept(this));
+        int warpCount = warps > 0 ? warps : warps(4, 8);
+        trace.checkWarps(warpCount);
+        return Launch.of(
+                new TileKernel(name, warpCount, residentBlocks, trace.ids(), DeadCode.remove(statements)),
+                blocks.specialized());
+    }
 }

@@ -19,134 +19,130 @@ import java.util.stream.IntStream;
 
 /** Puts a program's launches and workspaces together, for one configuration. */
 public final class PlanBuilder {
-  private static final ScopedValue<PlanBuilder> CURRENT = ScopedValue.newInstance();
+    private static final ScopedValue<PlanBuilder> CURRENT = ScopedValue.newInstance();
 
-  private final Signature signature;
-  private final Specialization specialization;
-  private final Map<String, Integer> choices;
-  private final Map<String, Tunable> tunables = new LinkedHashMap<>();
-  private final Map<String, Integer> configuration = new LinkedHashMap<>();
-  private final List<TensorSpec> workspaces = new ArrayList<>();
-  private final List<Launch> launches = new ArrayList<>();
+    private final Signature signature;
+    private final Specialization specialization;
+    private final Map<String, Integer> choices;
+    private final Map<String, Tunable> tunables = new LinkedHashMap<>();
+    private final Map<String, Integer> configuration = new LinkedHashMap<>();
+    private final List<TensorSpec> workspaces = new ArrayList<>();
+    private final List<Launch> launches = new ArrayList<>();
 
-  /** Ends the trace of a configuration that is not part of the search space. */
-  static final class Refusal extends RuntimeException {
-    private static final long serialVersionUID = 1L;
+    /** Ends the trace of a configuration that is not part of the search space. */
+    static final class Refusal extends RuntimeException {
+        private static final long serialVersionUID = 1L;
 
-    Refusal(String reason) {
-      super(reason, null, false, false);
+        Refusal(String reason) {
+            super(reason, null, false, false);
+        }
     }
-  }
 
-  PlanBuilder(Signature signature, Specialization specialization, Map<String, Integer> choices) {
-    this.signature = signature;
-    this.specialization = specialization;
-    this.choices = choices;
-  }
-
-  /**
-   * A choice for the tuner; the first is the default. Kernels of one plan that name the same
-   * tunable get the same value. With one distinct choice there is nothing to tune.
-   */
-  public int tunable(String name, int... options) {
-    Tunable tunable =
-        new Tunable(Author.checkName(name), IntStream.of(options).distinct().boxed().toList());
-    if (tunable.choices().isEmpty()) {
-      throw new TraceException("tunable '" + name + "' has no choices; give it at least one");
+    PlanBuilder(Signature signature, Specialization specialization, Map<String, Integer> choices) {
+        this.signature = signature;
+        this.specialization = specialization;
+        this.choices = choices;
     }
-    if (tunable.choices().size() == 1) {
-      return options[0];
+
+    /**
+     * A choice for the tuner; the first is the default. Kernels of one plan that name the same tunable get the same
+     * value. With one distinct choice there is nothing to tune.
+     */
+    public int tunable(String name, int... options) {
+        Tunable tunable = new Tunable(
+                Author.checkName(name), IntStream.of(options).distinct().boxed().toList());
+        if (tunable.choices().isEmpty()) {
+            throw new TraceException("tunable '" + name + "' has no choices; give it at least one");
+        }
+        if (tunable.choices().size() == 1) {
+            return options[0];
+        }
+        if (!tunables.getOrDefault(name, tunable).equals(tunable)) {
+            throw new TraceException("tunable '" + name + "' had other choices before; give this one its own name");
+        }
+        int value = choices.getOrDefault(name, options[0]);
+        require(tunable.choices().contains(value), name + " must be one of " + tunable.choices());
+        tunables.put(name, tunable);
+        configuration.put(name, value);
+        return value;
     }
-    if (!tunables.getOrDefault(name, tunable).equals(tunable)) {
-      throw new TraceException(
-          "tunable '" + name + "' had other choices before; give this one its own name");
+
+    /** Leaves this configuration out of the search space unless {@code condition} holds. */
+    public void require(boolean condition, String reason) {
+        if (!condition) {
+            throw new Refusal(reason);
+        }
     }
-    int value = choices.getOrDefault(name, options[0]);
-    require(tunable.choices().contains(value), name + " must be one of " + tunable.choices());
-    tunables.put(name, tunable);
-    configuration.put(name, value);
-    return value;
-  }
 
-  /** Leaves this configuration out of the search space unless {@code condition} holds. */
-  public void require(boolean condition, String reason) {
-    if (!condition) {
-      throw new Refusal(reason);
+    /** Scratch memory through which one kernel hands results to later ones. */
+    public Tensor workspace(String name, DType type, Dim... shape) {
+        if (signature.tensor(name).isPresent()
+                || workspaces.stream().anyMatch(w -> w.name().equals(name))) {
+            throw new TraceException("there is a tensor '" + name + "' already; give this workspace its own name");
+        }
+        Tensor tensor = new Tensor(Author.checkName(name), TensorSpec.Role.WORKSPACE, List.of(shape)).type(type);
+        workspaces.add(tensor.spec());
+        return tensor;
     }
-  }
 
-  /** Scratch memory through which one kernel hands results to later ones. */
-  public Tensor workspace(String name, DType type, Dim... shape) {
-    if (signature.tensor(name).isPresent()
-        || workspaces.stream().anyMatch(w -> w.name().equals(name))) {
-      throw new TraceException(
-          "there is a tensor '" + name + "' already; give this workspace its own name");
+    /** Adds a kernel, which starts when the earlier ones are done. */
+    public void launch(String name, Consumer<KernelBuilder> body) {
+        String identifier = (signature.name() + "_" + Author.checkName(name)).replaceAll("[.-]", "_");
+        Launch launch = new KernelBuilder(this).trace(identifier, body);
+        for (Statement statement : Statement.flatten(launch.kernel().body())) {
+            if (statement instanceof Statement.Atomic atomic) {
+                initialise(atomic, identifier);
+            }
+        }
+        launches.add(launch);
     }
-    Tensor tensor =
-        new Tensor(Author.checkName(name), TensorSpec.Role.WORKSPACE, List.of(shape)).type(type);
-    workspaces.add(tensor.spec());
-    return tensor;
-  }
 
-  /** Adds a kernel, which starts when the earlier ones are done. */
-  public void launch(String name, Consumer<KernelBuilder> body) {
-    String identifier = (signature.name() + "_" + Author.checkName(name)).replaceAll("[.-]", "_");
-    Launch launch = new KernelBuilder(this).trace(identifier, body);
-    for (Statement statement : Statement.flatten(launch.kernel().body())) {
-      if (statement instanceof Statement.Atomic atomic) {
-        initialise(atomic, identifier);
-      }
+    /**
+     * Fills an atomic's tensor, unless it holds values already. As the fill is part of the plan, every run starts
+     * afresh, under the tuner and under any launcher.
+     */
+    private void initialise(Statement.Atomic atomic, String kernel) {
+        TensorRef tensor = atomic.target().tensor();
+        boolean given = signature
+                .tensor(tensor.name())
+                .filter(spec -> spec.role().isInput())
+                .isPresent();
+        boolean written =
+                launches.stream().flatMap(launch -> launch.tensors().stream()).anyMatch(tensor::equals);
+        if (!given && !written) {
+            String identifier = kernel + "_fill" + launches.size();
+            Author.onBehalfOf(
+                    atomic.at(),
+                    () -> launches.add(new KernelBuilder(this)
+                            .trace(identifier, p -> Atomics.fill(p, tensor, atomic.function()))));
+        }
     }
-    launches.add(launch);
-  }
 
-  /**
-   * Fills an atomic's tensor, unless it holds values already. As the fill is part of the plan,
-   * every run starts afresh, under the tuner and under any launcher.
-   */
-  private void initialise(Statement.Atomic atomic, String kernel) {
-    TensorRef tensor = atomic.target().tensor();
-    boolean given =
-        signature.tensor(tensor.name()).filter(spec -> spec.role().isInput()).isPresent();
-    boolean written =
-        launches.stream().flatMap(launch -> launch.tensors().stream()).anyMatch(tensor::equals);
-    if (!given && !written) {
-      String identifier = kernel + "_fill" + launches.size();
-      Author.onBehalfOf(
-          atomic.at(),
-          () ->
-              launches.add(
-                  new KernelBuilder(this)
-                      .trace(identifier, p -> Atomics.fill(p, tensor, atomic.function()))));
+    static PlanBuilder current() {
+        return CURRENT.orElseThrow(
+                () -> new TraceException("this is known only while tracing; ask inside plan or body"));
     }
-  }
 
-  static PlanBuilder current() {
-    return CURRENT.orElseThrow(
-        () -> new TraceException("this is known only while tracing; ask inside plan or body"));
-  }
-
-  void run(Consumer<PlanBuilder> body) {
-    ScopedValue.where(CURRENT, this).run(() -> body.accept(this));
-  }
-
-  Specialization specialization() {
-    return specialization;
-  }
-
-  List<Tunable> tunables() {
-    return List.copyOf(tunables.values());
-  }
-
-  Map<String, Integer> configuration() {
-    return Collections.unmodifiableMap(configuration);
-  }
-
-  Plan build() {
-    for (String name : choices.keySet()) {
-      require(
-          tunables.containsKey(name), "there is no tunable " + name + "; use " + tunables.keySet());
+    void run(Consumer<PlanBuilder> body) {
+        ScopedValue.where(CURRENT, this).run(() -> body.accept(this));
     }
-    return new Plan(tunables(), configuration(), List.copyOf(workspaces), List.copyOf(launches));
-  }
+
+    Specialization specialization() {
+        return specialization;
+    }
+
+    List<Tunable> tunables() {
+        return List.copyOf(tunables.values());
+    }
+
+    Map<String, Integer> configuration() {
+        return Collections.unmodifiableMap(configuration);
+    }
+
+    Plan build() {
+        for (String name : choices.keySet()) {
+            require(tunables.containsKey(name), "there is no tunable " + name + "; use " + tunables.keySet());
+        }
+        return new Plan(tunables(), configuration(), List.copyOf(workspaces), List.copyOf(launches));
+    }
 }

@@ -10,62 +10,59 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * Walks a program's configurations by tracing it, since one choice may decide which others exist.
- */
+/** Walks a program's configurations by tracing it, since one choice may decide which others exist. */
 final class SearchSpace {
-  private final Program program;
-  private final Specialization specialization;
-  private String lastRefusal = "";
+    private final Program program;
+    private final Specialization specialization;
+    private String lastRefusal = "";
 
-  SearchSpace(Program program, Specialization specialization) {
-    this.program = program;
-    this.specialization = specialization;
-  }
-
-  Plan first(Map<String, Integer> pinned) {
-    return walk(pinned, 1).getFirst();
-  }
-
-  List<Plan> all() {
-    return walk(Map.of(), Integer.MAX_VALUE);
-  }
-
-  private List<Plan> walk(Map<String, Integer> pinned, int most) {
-    List<Plan> plans = new ArrayList<>();
-    Optional<Map<String, Integer>> choices = Optional.of(pinned);
-    while (choices.isPresent() && plans.size() < most) {
-      PlanBuilder builder = new PlanBuilder(program.signature(), specialization, choices.get());
-      try {
-        builder.run(program::plan);
-        plans.add(builder.build());
-      } catch (PlanBuilder.Refusal refusal) {
-        lastRefusal = String.valueOf(refusal.getMessage());
-      }
-      choices = next(builder.tunables(), builder.configuration(), pinned);
+    SearchSpace(Program program, Specialization specialization) {
+        this.program = program;
+        this.specialization = specialization;
     }
-    if (plans.isEmpty()) {
-      String subject =
-          pinned.isEmpty()
-              ? "no configuration fits this call"
-              : "configuration " + pinned + " does not fit";
-      throw new InputException(program.signature().name() + ": " + subject + ": " + lastRefusal);
-    }
-    return plans;
-  }
 
-  /** Counts like an odometer: the last free tunable turns, and those after it start over. */
-  private static Optional<Map<String, Integer>> next(
-      List<Tunable> met, Map<String, Integer> taken, Map<String, Integer> pinned) {
-    Map<String, Integer> choices = new LinkedHashMap<>(taken);
-    for (Tunable tunable : met.reversed()) {
-      int following = tunable.choices().indexOf(choices.remove(tunable.name())) + 1;
-      if (!pinned.containsKey(tunable.name()) && following < tunable.choices().size()) {
-        choices.put(tunable.name(), tunable.choices().get(following));
-        choices.putAll(pinned);
-        return Optional.of(choices);
-      }
+    Plan first(Map<String, Integer> pinned) {
+        return walk(pinned, 1).getFirst();
     }
-    return Optional.empty();
-  }
+
+    List<Plan> all() {
+        return walk(Map.of(), Integer.MAX_VALUE);
+    }
+
+    private List<Plan> walk(Map<String, Integer> pinned, int most) {
+        List<Plan> plans = new ArrayList<>();
+        Optional<Map<String, Integer>> choices = Optional.of(pinned);
+        while (choices.isPresent() && plans.size() < most) {
+            PlanBuilder builder = new PlanBuilder(program.signature(), specialization, choices.get());
+            try {
+                builder.run(program::plan);
+                plans.add(builder.build());
+            } catch (PlanBuilder.Refusal refusal) {
+                lastRefusal = String.valueOf(refusal.getMessage());
+            }
+            choices = next(builder.tunables(), builder.configuration(), pinned);
+        }
+        if (plans.isEmpty()) {
+            String subject =
+                    pinned.isEmpty() ? "no configuration fits this call" : "configuration " + pinned + " does not fit";
+            throw new InputException(program.signature().name() + ": " + subject + ": " + lastRefusal);
+        }
+        return plans;
+    }
+
+    /** Counts like an odometer: the last free tunable turns, and those after it start over. */
+    private static Optional<Map<String, Integer>> next(
+            List<Tunable> met, Map<String, Integer> taken, Map<String, Integer> pinned) {
+        Map<String, Integer> choices = new LinkedHashMap<>(taken);
+        for (Tunable tunable : met.reversed()) {
+            int following = tunable.choices().indexOf(choices.remove(tunable.name())) + 1;
+            if (!pinned.containsKey(tunable.name())
+                    && following < tunable.choices().size()) {
+                choices.put(tunable.name(), tunable.choices().get(following));
+                choices.putAll(pinned);
+                return Optional.of(choices);
+            }
+        }
+        return Optional.empty();
+    }
 }

@@ -6,88 +6,86 @@ import java.util.function.UnaryOperator;
 
 /** A batch of sequences of one length, or sequences of any lengths packed end to end. */
 public final class Sequences {
-  private final Dim batch;
-  private final Dim time;
-  private final Dim count;
-  private final Tensor offsets;
+    private final Dim batch;
+    private final Dim time;
+    private final Dim count;
+    private final Tensor offsets;
 
-  /**
-   * One sequence.
-   *
-   * @param number its index into states
-   * @param batch its index on the batch axis
-   * @param time its steps on the time axis
-   */
-  public record Sequence(Tile number, Tile batch, Interval time) {}
+    /**
+     * One sequence.
+     *
+     * @param number its index into states
+     * @param batch its index on the batch axis
+     * @param time its steps on the time axis
+     */
+    public record Sequence(Tile number, Tile batch, Interval time) {}
 
-  Sequences(Dim batch, Dim time, Dim count, Tensor offsets) {
-    this.batch = batch;
-    this.time = time;
-    this.count = count;
-    this.offsets = offsets;
-  }
-
-  public Dim count() {
-    return count;
-  }
-
-  /** The mean length of a sequence. */
-  public Dim meanLength() {
-    return batch.times(time).ceilDiv(count);
-  }
-
-  public Sequence get(Tile number) {
-    if (!offsets.isPresent()) {
-      return new Sequence(number, number, time.all());
+    Sequences(Dim batch, Dim time, Dim count, Tensor offsets) {
+        this.batch = batch;
+        this.time = time;
+        this.count = count;
+        this.offsets = offsets;
     }
-    Tile start = offset(number);
-    return new Sequence(
-        number,
-        Tile.of(0),
-        new Interval(time, start, offset(number.add(1)).sub(start).max(0), false));
-  }
 
-  /** One slot for each run of {@code steps} that a sequence begins, and one if it is empty. */
-  public Slots slots(Dim steps) {
-    return shareOut(steps, 1);
-  }
+    public Dim count() {
+        return count;
+    }
 
-  /** One slot for each border between two such runs. Short sequences cost none. */
-  public Slots borders(Dim steps) {
-    return shareOut(steps, 0);
-  }
+    /** The mean length of a sequence. */
+    public Dim meanLength() {
+        return batch.times(time).ceilDiv(count);
+    }
 
-  private Slots shareOut(Dim steps, int extra) {
-    Dim whole = time.div(steps);
-    UnaryOperator<Tile> first =
-        number ->
-            (offsets.isPresent() ? offset(number).div(steps.value()) : number.mul(whole.value()))
-                .add(number.mul(extra));
-    return new Slots(
-        extra == 0 ? batch.times(whole) : batch.times(whole).plus(count),
-        first,
-        slot -> offsets.isPresent() ? search(first, slot) : slot.div(whole.value().add(extra)));
-  }
+    public Sequence get(Tile number) {
+        if (!offsets.isPresent()) {
+            return new Sequence(number, number, time.all());
+        }
+        Tile start = offset(number);
+        return new Sequence(
+                number,
+                Tile.of(0),
+                new Interval(time, start, offset(number.add(1)).sub(start).max(0), false));
+    }
 
-  /** The last sequence whose first slot is at most {@code slot}. */
-  private Tile search(UnaryOperator<Tile> first, Tile slot) {
-    Var low = new Var(Tile.of(0)), high = new Var(count.value());
-    Tile halvings = count.value().log().div(Math.log(2)).to(DType.I32).add(2);
-    Consumer<Tile> halve =
-        _ -> {
-          Tile middle = low.get().add(high.get().sub(low.get()).div(2));
-          Tile reached = first.apply(middle).le(slot);
-          low.set(reached.select(middle, low.get()));
-          high.set(reached.select(high.get(), middle));
+    /** One slot for each run of {@code steps} that a sequence begins, and one if it is empty. */
+    public Slots slots(Dim steps) {
+        return shareOut(steps, 1);
+    }
+
+    /** One slot for each border between two such runs. Short sequences cost none. */
+    public Slots borders(Dim steps) {
+        return shareOut(steps, 0);
+    }
+
+    private Slots shareOut(Dim steps, int extra) {
+        Dim whole = time.div(steps);
+        UnaryOperator<Tile> first =
+                number -> (offsets.isPresent() ? offset(number).div(steps.value()) : number.mul(whole.value()))
+                        .add(number.mul(extra));
+        return new Slots(
+                extra == 0 ? batch.times(whole) : batch.times(whole).plus(count),
+                first,
+                slot -> offsets.isPresent()
+                        ? search(first, slot)
+                        : slot.div(whole.value().add(extra)));
+    }
+
+    /** The last sequence whose first slot is at most {@code slot}. */
+    private Tile search(UnaryOperator<Tile> first, Tile slot) {
+        Var low = new Var(Tile.of(0)), high = new Var(count.value());
+        Tile halvings = count.value().log().div(Math.log(2)).to(DType.I32).add(2);
+        Consumer<Tile> halve = _ -> {
+            Tile middle = low.get().add(high.get().sub(low.get()).div(2));
+            Tile reached = first.apply(middle).le(slot);
+            low.set(reached.select(middle, low.get()));
+            high.set(reached.select(high.get(), middle));
         };
-    Trace.current().loop(halvings, 1, false, halve);
-    return low.get();
-  }
+        Trace.current().loop(halvings, 1, false, halve);
+        return low.get();
+    }
 
-  /**
-   * The runtime refuses bad offsets. Clamping keeps memory safe if they change after that check.
-   */
-  private Tile offset(Tile number) {
-    return offsets.load(number).to(DType.I32).max(0).min(time.value());
-  }
+    /** The runtime refuses bad offsets. Clamping keeps memory safe if they change after that check. */
+    private Tile offset(Tile number) {
+        return offsets.load(number).to(DType.I32).max(0).min(time.value());
+    }
 }

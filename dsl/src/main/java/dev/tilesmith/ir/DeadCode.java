@@ -6,68 +6,66 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/**
- * Drops what no store depends on, so that an author may compute things that only some calls need.
- */
+/** Drops what no store depends on, so that an author may compute things that only some calls need. */
 public final class DeadCode {
-  private final Set<Object> live = new HashSet<>();
+    private final Set<Object> live = new HashSet<>();
 
-  private DeadCode() {}
+    private DeadCode() {}
 
-  public static List<Statement> remove(List<Statement> body) {
-    DeadCode pass = new DeadCode();
-    List<Statement> kept;
-    int before;
-    do { // A loop makes an assignment live only after its reads were seen.
-      before = pass.live.size();
-      kept = pass.sweep(body);
-    } while (pass.live.size() > before);
-    return kept;
-  }
-
-  private List<Statement> sweep(List<Statement> statements) {
-    List<Statement> kept = new ArrayList<>();
-    for (Statement original : statements.reversed()) {
-      Statement statement = sweepWithin(original);
-      if (isNeeded(statement)) {
-        kept.add(statement);
-        live.addAll(statement.operands());
-        if (statement instanceof Statement.Define define) {
-          switch (define.operation()) {
-            case Operation.Get(Variable variable) -> live.add(variable);
-            case Operation.Read(Buffer.Part part) -> live.add(part.buffer());
-            default -> {}
-          }
-        }
-      }
+    public static List<Statement> remove(List<Statement> body) {
+        DeadCode pass = new DeadCode();
+        List<Statement> kept;
+        int before;
+        do { // A loop makes an assignment live only after its reads were seen.
+            before = pass.live.size();
+            kept = pass.sweep(body);
+        } while (pass.live.size() > before);
+        return kept;
     }
-    return List.copyOf(kept.reversed());
-  }
 
-  private Statement sweepWithin(Statement statement) {
-    return switch (statement) {
-      case Statement.Loop l ->
-          new Statement.Loop(l.index(), l.count(), l.stages(), sweep(l.body()), l.at());
-      case Statement.Branch b ->
-          new Statement.Branch(b.condition(), sweep(b.then()), sweep(b.otherwise()), b.at());
-      default -> statement;
-    };
-  }
+    private List<Statement> sweep(List<Statement> statements) {
+        List<Statement> kept = new ArrayList<>();
+        for (Statement original : statements.reversed()) {
+            Statement statement = sweepWithin(original);
+            if (isNeeded(statement)) {
+                kept.add(statement);
+                live.addAll(statement.operands());
+                if (statement instanceof Statement.Define define) {
+                    switch (define.operation()) {
+                        case Operation.Get(Variable variable) -> live.add(variable);
+                        case Operation.Read(Buffer.Part part) -> live.add(part.buffer());
+                        default -> {}
+                    }
+                }
+            }
+        }
+        return List.copyOf(kept.reversed());
+    }
 
-  private boolean isNeeded(Statement statement) {
-    return switch (statement) {
-      case Statement.Store _, Statement.Atomic _, Statement.Print _ -> true;
-      case Statement.Define define -> live.contains(define.result());
-      case Statement.Assign assign -> live.contains(assign.variable());
-      case Statement.Allocate allocate -> live.contains(allocate.buffer());
-      case Statement.Write write -> live.contains(write.target().buffer());
-      case Statement.Stage stage -> live.contains(stage.buffer());
-      case Statement.Loop loop -> !loop.body().isEmpty();
-      case Statement.Branch branch -> !branch.then().isEmpty() || !branch.otherwise().isEmpty();
-      case Statement.Scan scan ->
-          Stream.of(scan.inclusive(), scan.exclusive(), scan.total())
-              .flatMap(List::stream)
-              .anyMatch(live::contains);
-    };
-  }
+    private Statement sweepWithin(Statement statement) {
+        return switch (statement) {
+            case Statement.Loop l -> new Statement.Loop(l.index(), l.count(), l.stages(), sweep(l.body()), l.at());
+            case Statement.Branch b ->
+                new Statement.Branch(b.condition(), sweep(b.then()), sweep(b.otherwise()), b.at());
+            default -> statement;
+        };
+    }
+
+    private boolean isNeeded(Statement statement) {
+        return switch (statement) {
+            case Statement.Store _, Statement.Atomic _, Statement.Print _ -> true;
+            case Statement.Define define -> live.contains(define.result());
+            case Statement.Assign assign -> live.contains(assign.variable());
+            case Statement.Allocate allocate -> live.contains(allocate.buffer());
+            case Statement.Write write -> live.contains(write.target().buffer());
+            case Statement.Stage stage -> live.contains(stage.buffer());
+            case Statement.Loop loop -> !loop.body().isEmpty();
+            case Statement.Branch branch ->
+                !branch.then().isEmpty() || !branch.otherwise().isEmpty();
+            case Statement.Scan scan ->
+                Stream.of(scan.inclusive(), scan.exclusive(), scan.total())
+                        .flatMap(List::stream)
+                        .anyMatch(live::contains);
+        };
+    }
 }

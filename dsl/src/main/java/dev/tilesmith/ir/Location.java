@@ -2,8 +2,8 @@ package dev.tilesmith.ir;
 
 /** The line of the kernel author's Java source that made a statement. */
 public record Location(String file, int line) {
-  @Override
-  public String toString() {
-    return file + ":" + line;
-  }
+    @Override
+    public String toString() {
+        return file + ":" + line;
+    }
 }

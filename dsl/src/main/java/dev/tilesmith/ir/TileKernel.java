@@ -9,10 +9,9 @@ import java.util.List;
  * @param residentBlocks how many blocks must fit one multiprocessor's registers together
  * @param valueCount above the id of every value, variable and buffer; no two share an id
  */
-public record TileKernel(
-    String name, int warps, int residentBlocks, int valueCount, List<Statement> body) {
-  @Override
-  public String toString() {
-    return Printer.print(this, _ -> "");
-  }
+public record TileKernel(String name, int warps, int residentBlocks, int valueCount, List<Statement> body) {
+    @Override
+    public String toString() {
+        return Printer.print(this, _ -> "");
+    }
 }

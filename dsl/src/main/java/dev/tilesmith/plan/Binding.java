@@ -12,26 +12,25 @@ import java.util.stream.LongStream;
  * @param dimensions the value of every dimension, fixed or not
  */
 public record Binding(Map<String, Long> dimensions, Specialization specialization) {
-  /** The longest axis. Kernels index an axis with 32 bits, and need some room past its end. */
-  public static final long MAX_DIMENSION = 2_000_000_000L;
+    /** The longest axis. Kernels index an axis with 32 bits, and need some room past its end. */
+    public static final long MAX_DIMENSION = 2_000_000_000L;
 
-  /** The type and shape of a tensor that a caller passes. */
-  public record Given(DType type, List<Long> shape) {
-    public static Given of(DType type, long... shape) {
-      return new Given(type, LongStream.of(shape).boxed().toList());
+    /** The type and shape of a tensor that a caller passes. */
+    public record Given(DType type, List<Long> shape) {
+        public static Given of(DType type, long... shape) {
+            return new Given(type, LongStream.of(shape).boxed().toList());
+        }
     }
-  }
 
-  /**
-   * Binds a call.
-   *
-   * @param tensors the inputs, and any outputs that the caller supplies
-   * @param options the scalars given and the flags set
-   * @param save whether to produce the {@link TensorSpec.Role#SAVED} outputs
-   * @throws InputException if a name, type or shape does not fit
-   */
-  public static Binding of(
-      Signature signature, Map<String, Given> tensors, Set<String> options, boolean save) {
-    return new Binder(signature, tensors).bind(options, save);
-  }
+    /**
+     * Binds a call.
+     *
+     * @param tensors the inputs, and any outputs that the caller supplies
+     * @param options the scalars given and the flags set
+     * @param save whether to produce the {@link TensorSpec.Role#SAVED} outputs
+     * @throws InputException if a name, type or shape does not fit
+     */
+    public static Binding of(Signature signature, Map<String, Given> tensors, Set<String> options, boolean save) {
+        return new Binder(signature, tensors).bind(options, save);
+    }
 }

@@ -14,29 +14,28 @@ import java.util.Map;
  * @param configuration the value taken for each of them
  */
 public record Plan(
-    List<Tunable> tunables,
-    Map<String, Integer> configuration,
-    List<TensorSpec> workspaces,
-    List<Launch> launches) {
+        List<Tunable> tunables,
+        Map<String, Integer> configuration,
+        List<TensorSpec> workspaces,
+        List<Launch> launches) {
 
-  /** A digest of the tile IR and grids. Source positions and the back end do not enter it. */
-  public String fingerprint() {
-    try {
-      byte[] text = toString().getBytes(StandardCharsets.UTF_8);
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text), 0, 8);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every Java runtime has SHA-256", e);
+    /** A digest of the tile IR and grids. Source positions and the back end do not enter it. */
+    public String fingerprint() {
+        try {
+            byte[] text = toString().getBytes(StandardCharsets.UTF_8);
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text), 0, 8);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every Java runtime has SHA-256", e);
+        }
     }
-  }
 
-  /** The workspaces, grids and tile IR, as text. */
-  @Override
-  public String toString() {
-    StringBuilder text = new StringBuilder();
-    workspaces.forEach(
-        w -> text.append("workspace " + w.name() + ": " + w.types().getFirst() + w.shape() + "\n"));
-    launches.forEach(
-        launch -> text.append("launch " + launch.blocks() + " blocks of " + launch.kernel()));
-    return text.toString();
-  }
+    /** The workspaces, grids and tile IR, as text. */
+    @Override
+    public String toString() {
+        StringBuilder text = new StringBuilder();
+        workspaces.forEach(
+                w -> text.append("workspace " + w.name() + ": " + w.types().getFirst() + w.shape() + "\n"));
+        launches.forEach(launch -> text.append("launch " + launch.blocks() + " blocks of " + launch.kernel()));
+        return text.toString();
+    }
 }

@@ -16,29 +16,29 @@ import org.jspecify.annotations.Nullable;
  * @param sizeClasses the sizes whose order of magnitude decides which configuration is fastest
  */
 public record Signature(
-    String name,
-    String description,
-    List<TensorSpec> tensors,
-    List<String> fixed,
-    Map<String, Expr> derived,
-    List<Divisibility> divisibilities,
-    Map<String, Long> limits,
-    @Nullable Packing packing,
-    List<String> scalars,
-    List<String> flags,
-    Map<String, Expr> sizeClasses) {
+        String name,
+        String description,
+        List<TensorSpec> tensors,
+        List<String> fixed,
+        Map<String, Expr> derived,
+        List<Divisibility> divisibilities,
+        Map<String, Long> limits,
+        @Nullable Packing packing,
+        List<String> scalars,
+        List<String> flags,
+        Map<String, Expr> sizeClasses) {
 
-  /** The dimension {@code divisor} must divide the dimension {@code dividend}. */
-  public record Divisibility(String divisor, String dividend) {}
+    /** The dimension {@code divisor} must divide the dimension {@code dividend}. */
+    public record Divisibility(String divisor, String dividend) {}
 
-  /**
-   * Sequences of different lengths may be packed along {@code time}, in a batch of one. The
-   * optional tensor {@code offsets} then rises from 0 to the size of {@code time}. The dimension
-   * {@code count} is the number of sequences, packed or not.
-   */
-  public record Packing(String offsets, String batch, String time, String count) {}
+    /**
+     * Sequences of different lengths may be packed along {@code time}, in a batch of one. The optional tensor
+     * {@code offsets} then rises from 0 to the size of {@code time}. The dimension {@code count} is the number of
+     * sequences, packed or not.
+     */
+    public record Packing(String offsets, String batch, String time, String count) {}
 
-  public Optional<TensorSpec> tensor(String tensorName) {
-    return tensors.stream().filter(spec -> spec.name().equals(tensorName)).findFirst();
-  }
+    public Optional<TensorSpec> tensor(String tensorName) {
+        return tensors.stream().filter(spec -> spec.name().equals(tensorName)).findFirst();
+    }
 }

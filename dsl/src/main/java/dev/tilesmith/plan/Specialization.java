@@ -11,5 +11,4 @@ import java.util.Set;
  * @param tensors the type of each tensor present, outputs included
  * @param options the scalars given and the flags set
  */
-public record Specialization(
-    Map<String, Long> dimensions, Map<String, DType> tensors, Set<String> options) {}
+public record Specialization(Map<String, Long> dimensions, Map<String, DType> tensors, Set<String> options) {}

@@ -15,33 +15,33 @@ import org.jspecify.annotations.Nullable;
  * @param indicesOf for an integer input, the size that its values usually lie below
  */
 public record TensorSpec(
-    String name,
-    Role role,
-    List<Expr> shape,
-    List<DType> types,
-    @Nullable String typeOf,
-    boolean optional,
-    @Nullable String presentWith,
-    @Nullable String mayReplace,
-    @Nullable Expr indicesOf) {
+        String name,
+        Role role,
+        List<Expr> shape,
+        List<DType> types,
+        @Nullable String typeOf,
+        boolean optional,
+        @Nullable String presentWith,
+        @Nullable String mayReplace,
+        @Nullable Expr indicesOf) {
 
-  public enum Role {
-    IN,
-    /** Every element is written. */
-    OUT,
-    /** Read and changed in place. */
-    IN_OUT,
-    /** An output for the backward pass, produced on request. Parts of it may stay unwritten. */
-    SAVED,
-    /** Scratch memory of one call. It starts out undefined. */
-    WORKSPACE;
+    public enum Role {
+        IN,
+        /** Every element is written. */
+        OUT,
+        /** Read and changed in place. */
+        IN_OUT,
+        /** An output for the backward pass, produced on request. Parts of it may stay unwritten. */
+        SAVED,
+        /** Scratch memory of one call. It starts out undefined. */
+        WORKSPACE;
 
-    public boolean isInput() {
-      return this == IN || this == IN_OUT;
+        public boolean isInput() {
+            return this == IN || this == IN_OUT;
+        }
     }
-  }
 
-  public long[] shape(Map<String, Long> dimensions) {
-    return shape.stream().mapToLong(size -> size.evaluate(dimensions)).toArray();
-  }
+    public long[] shape(Map<String, Long> dimensions) {
+        return shape.stream().mapToLong(size -> size.evaluate(dimensions)).toArray();
+    }
 }

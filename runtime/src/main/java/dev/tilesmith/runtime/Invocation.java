@@ -10,5 +10,4 @@ import java.util.Map;
  * @param tensors one for each of the frame's slots
  * @param reports where the simulator adds what it saw
  */
-record Invocation(
-    List<DeviceTensor> tensors, Map<String, Float> scalars, Stream stream, List<Report> reports) {}
+record Invocation(List<DeviceTensor> tensors, Map<String, Float> scalars, Stream stream, List<Report> reports) {}

@@ -9,22 +9,21 @@ import java.util.function.Function;
 
 /** Spreads slow, blocking work over threads of its own, as the common pool is not made for it. */
 public final class Parallel {
-  private Parallel() {}
+    private Parallel() {}
 
-  /** Returns when all work has ended, and throws the first failure in the list's order. */
-  public static <T, R> List<R> map(List<T> items, Function<T, R> work) {
-    int threads = Math.min(items.size(), Runtime.getRuntime().availableProcessors());
-    if (threads <= 1) {
-      return items.stream().map(work).toList();
+    /** Returns when all work has ended, and throws the first failure in the list's order. */
+    public static <T, R> List<R> map(List<T> items, Function<T, R> work) {
+        int threads = Math.min(items.size(), Runtime.getRuntime().availableProcessors());
+        if (threads <= 1) {
+            return items.stream().map(work).toList();
+        }
+        try (ExecutorService pool = Executors.newFixedThreadPool(threads)) {
+            List<CompletableFuture<R>> results = items.stream()
+                    .map(item -> CompletableFuture.supplyAsync(() -> work.apply(item), pool))
+                    .toList();
+            return results.stream().map(CompletableFuture::join).toList();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
     }
-    try (ExecutorService pool = Executors.newFixedThreadPool(threads)) {
-      List<CompletableFuture<R>> results =
-          items.stream()
-              .map(item -> CompletableFuture.supplyAsync(() -> work.apply(item), pool))
-              .toList();
-      return results.stream().map(CompletableFuture::join).toList();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : e;
-    }
-  }
 }

@@ -9,5 +9,4 @@ package dev.tilesmith.runtime;
  * @param sweeps searches for a configuration
  * @param samples timings taken by those searches
  */
-public record Statistics(
-    long compiles, long cubinHits, long winnerHits, long sweeps, long samples) {}
+public record Statistics(long compiles, long cubinHits, long winnerHits, long sweeps, long samples) {}

@@ -5,19 +5,19 @@ import java.util.List;
 
 /** Repeated measurements of the same work, in milliseconds. */
 public record Timing(List<Double> samples) {
-  public Timing {
-    samples = List.copyOf(samples);
-  }
+    public Timing {
+        samples = List.copyOf(samples);
+    }
 
-  public double mean() {
-    return samples.stream().mapToDouble(sample -> sample).average().orElseThrow();
-  }
+    public double mean() {
+        return samples.stream().mapToDouble(sample -> sample).average().orElseThrow();
+    }
 
-  public double min() {
-    return Collections.min(samples);
-  }
+    public double min() {
+        return Collections.min(samples);
+    }
 
-  public double max() {
-    return Collections.max(samples);
-  }
+    public double max() {
+        return Collections.max(samples);
+    }
 }

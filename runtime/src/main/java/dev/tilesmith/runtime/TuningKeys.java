@@ -13,49 +13,46 @@ import java.util.Map;
 
 /** Decides which calls share a tuning winner. */
 final class TuningKeys {
-  private TuningKeys() {}
+    private TuningKeys() {}
 
-  static TuningKey of(Program program, Frame frame) {
-    String name = program.signature().name();
-    Map<String, Integer> values = new LinkedHashMap<>();
-    program
-        .tuningKey(frame.binding().specialization())
-        .forEach((part, value) -> values.put(part, number(name, part, value)));
-    Map<String, String> dtypes = new LinkedHashMap<>();
-    frame.slots().forEach(slot -> dtypes.put(slot.name(), slot.dtype().toString()));
-    return new TuningKey(name, values, dtypes, shapeClass(program, frame).toString());
-  }
-
-  /** Which optional tensors are present shows in the key's types. */
-  private static ShapeClass shapeClass(Program program, Frame frame) {
-    Specialization specialization = frame.binding().specialization();
-    List<String> alignments = new ArrayList<>();
-    for (Slot slot : frame.slots()) {
-      int bytes = slot.addressing().vector() * slot.dtype().bytes();
-      if (slot.dtype().isFloat() && bytes < Addressing.MAX_BYTES) {
-        alignments.add(slot.name() + ":align" + bytes);
-      }
+    static TuningKey of(Program program, Frame frame) {
+        String name = program.signature().name();
+        Map<String, Integer> values = new LinkedHashMap<>();
+        program.tuningKey(frame.binding().specialization())
+                .forEach((part, value) -> values.put(part, number(name, part, value)));
+        Map<String, String> dtypes = new LinkedHashMap<>();
+        frame.slots().forEach(slot -> dtypes.put(slot.name(), slot.dtype().toString()));
+        return new TuningKey(name, values, dtypes, shapeClass(program, frame).toString());
     }
-    Map<String, Long> sizes = new LinkedHashMap<>();
-    program
-        .signature()
-        .sizeClasses()
-        .forEach((size, expr) -> sizes.put(size, powerOfTwo(expr.evaluate(frame.dimensions()))));
-    return new ShapeClass(specialization.dimensions(), specialization.options(), alignments, sizes);
-  }
 
-  private static long powerOfTwo(long size) {
-    return size <= 1 ? 1 : Long.highestOneBit(size - 1) << 1;
-  }
+    /** Which optional tensors are present shows in the key's types. */
+    private static ShapeClass shapeClass(Program program, Frame frame) {
+        Specialization specialization = frame.binding().specialization();
+        List<String> alignments = new ArrayList<>();
+        for (Slot slot : frame.slots()) {
+            int bytes = slot.addressing().vector() * slot.dtype().bytes();
+            if (slot.dtype().isFloat() && bytes < Addressing.MAX_BYTES) {
+                alignments.add(slot.name() + ":align" + bytes);
+            }
+        }
+        Map<String, Long> sizes = new LinkedHashMap<>();
+        program.signature()
+                .sizeClasses()
+                .forEach((size, expr) -> sizes.put(size, powerOfTwo(expr.evaluate(frame.dimensions()))));
+        return new ShapeClass(specialization.dimensions(), specialization.options(), alignments, sizes);
+    }
 
-  private static int number(String program, String part, Object value) {
-    return switch (value) {
-      case Boolean flag -> flag ? 1 : 0;
-      case Integer _, Long _ -> Math.toIntExact(((Number) value).longValue());
-      default ->
-          throw new InputException(
-              "%s: tuning key %s is %s; make it an integer or a boolean"
-                  .formatted(program, part, value));
-    };
-  }
+    private static long powerOfTwo(long size) {
+        return size <= 1 ? 1 : Long.highestOneBit(size - 1) << 1;
+    }
+
+    private static int number(String program, String part, Object value) {
+        return switch (value) {
+            case Boolean flag -> flag ? 1 : 0;
+            case Integer _, Long _ -> Math.toIntExact(((Number) value).longValue());
+            default ->
+                throw new InputException(
+                        "%s: tuning key %s is %s; make it an integer or a boolean".formatted(program, part, value));
+        };
+    }
 }

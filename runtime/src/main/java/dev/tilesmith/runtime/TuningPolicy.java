@@ -7,24 +7,22 @@ import org.jspecify.annotations.Nullable;
 
 /** What a call on a GPU does when the cache has no winner for it. */
 public enum TuningPolicy {
-  /** Tunes within a short budget, and stores the winner. */
-  MISS,
-  /** Runs the default configuration. */
-  NEVER,
-  /** Throws a {@link DeviceException}. */
-  FAIL;
+    /** Tunes within a short budget, and stores the winner. */
+    MISS,
+    /** Runs the default configuration. */
+    NEVER,
+    /** Throws a {@link DeviceException}. */
+    FAIL;
 
-  /** Reads the value of {@code TILESMITH_TUNE}, if it has one. */
-  static TuningPolicy parse(@Nullable String setting) {
-    if (setting == null || setting.isBlank()) {
-      return MISS;
+    /** Reads the value of {@code TILESMITH_TUNE}, if it has one. */
+    static TuningPolicy parse(@Nullable String setting) {
+        if (setting == null || setting.isBlank()) {
+            return MISS;
+        }
+        return Arrays.stream(values())
+                .filter(policy -> policy.name().equals(setting.strip().toUpperCase(Locale.ROOT)))
+                .findFirst()
+                .orElseThrow(() ->
+                        new InputException("TILESMITH_TUNE is '" + setting.strip() + "'; use miss, never or fail"));
     }
-    return Arrays.stream(values())
-        .filter(policy -> policy.name().equals(setting.strip().toUpperCase(Locale.ROOT)))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new InputException(
-                    "TILESMITH_TUNE is '" + setting.strip() + "'; use miss, never or fail"));
-  }
 }

@@ -1,7 +1,7 @@
 package dev.tilesmith.runtime;
 
 final class CpuCallTest extends CallContract {
-  CpuCallTest() {
-    super(Device.cpu());
-  }
+    CpuCallTest() {
+        super(Device.cpu());
+    }
 }

@@ -1,7 +1,7 @@
 package dev.tilesmith.runtime;
 
 final class CpuGraphTest extends GraphContract {
-  CpuGraphTest() {
-    super(Device.cpu());
-  }
+    CpuGraphTest() {
+        super(Device.cpu());
+    }
 }

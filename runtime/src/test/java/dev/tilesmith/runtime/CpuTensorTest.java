@@ -1,7 +1,7 @@
 package dev.tilesmith.runtime;
 
 final class CpuTensorTest extends TensorContract {
-  CpuTensorTest() {
-    super(Device.cpu());
-  }
+    CpuTensorTest() {
+        super(Device.cpu());
+    }
 }

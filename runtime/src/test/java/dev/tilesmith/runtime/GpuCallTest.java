@@ -2,7 +2,7 @@ package dev.tilesmith.runtime;
 
 @NeedsGpu
 final class GpuCallTest extends CallContract {
-  GpuCallTest() {
-    super(Device.cuda(0));
-  }
+    GpuCallTest() {
+        super(Device.cuda(0));
+    }
 }

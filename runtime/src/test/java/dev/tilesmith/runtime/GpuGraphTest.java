@@ -2,7 +2,7 @@ package dev.tilesmith.runtime;
 
 @NeedsGpu
 final class GpuGraphTest extends GraphContract {
-  GpuGraphTest() {
-    super(Device.cuda(0));
-  }
+    GpuGraphTest() {
+        super(Device.cuda(0));
+    }
 }

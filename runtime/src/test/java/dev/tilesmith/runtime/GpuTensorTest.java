@@ -2,7 +2,7 @@ package dev.tilesmith.runtime;
 
 @NeedsGpu
 final class GpuTensorTest extends TensorContract {
-  GpuTensorTest() {
-    super(Device.cuda(0));
-  }
+    GpuTensorTest() {
+        super(Device.cuda(0));
+    }
 }

@@ -9,18 +9,17 @@ import java.util.Map;
 
 /** Stands in for a sweep, in tests that have no GPU. */
 public final class MadeUpWinners {
-  private MadeUpWinners() {}
+    private MadeUpWinners() {}
 
-  /** What a sweep on {@code gpu} would store if {@code choices} won. */
-  public static Winner of(
-      Program program, Binding binding, String gpu, Map<String, Integer> choices) {
-    Plan plan = program.trace(binding.specialization(), choices);
-    return new Winner(
-        TuningKeys.of(program, Frame.of(program.signature(), binding, Map.of())),
-        new Platform(gpu, "12.9"),
-        Candidates.signatureOf(plan),
-        plan.configuration(),
-        1,
-        true);
-  }
+    /** What a sweep on {@code gpu} would store if {@code choices} won. */
+    public static Winner of(Program program, Binding binding, String gpu, Map<String, Integer> choices) {
+        Plan plan = program.trace(binding.specialization(), choices);
+        return new Winner(
+                TuningKeys.of(program, Frame.of(program.signature(), binding, Map.of())),
+                new Platform(gpu, "12.9"),
+                Candidates.signatureOf(plan),
+                plan.configuration(),
+                1,
+                true);
+    }
 }

@@ -16,13 +16,13 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 @Tag("gpu")
 @ExtendWith(NeedsGpu.Condition.class)
 public @interface NeedsGpu {
-  /** Asks the driver. */
-  final class Condition implements ExecutionCondition {
-    @Override
-    public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
-      return Device.gpuCount() > 0
-          ? ConditionEvaluationResult.enabled("there is a GPU")
-          : ConditionEvaluationResult.disabled("there is no GPU");
+    /** Asks the driver. */
+    final class Condition implements ExecutionCondition {
+        @Override
+        public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
+            return Device.gpuCount() > 0
+                    ? ConditionEvaluationResult.enabled("there is a GPU")
+                    : ConditionEvaluationResult.disabled("there is no GPU");
+        }
     }
-  }
 }

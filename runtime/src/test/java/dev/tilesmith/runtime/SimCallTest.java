@@ -1,7 +1,7 @@
 package dev.tilesmith.runtime;
 
 final class SimCallTest extends CallContract {
-  SimCallTest() {
-    super(Device.sim());
-  }
+    SimCallTest() {
+        super(Device.sim());
+    }
 }

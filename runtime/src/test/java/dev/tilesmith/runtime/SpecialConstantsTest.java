@@ -15,13 +15,14 @@ import org.junit.jupiter.api.Test;
 
 /** {@link CallContract} runs them; this shows without a GPU that they are valid CUDA. */
 final class SpecialConstantsTest {
-  @Test
-  void specialConstantsCompile() {
-    Program program = new Programs.Constants();
-    Binding binding = Binding.of(program.signature(), Map.of(), Set.of(), false);
-    Launch launch = program.trace(binding.specialization(), Map.of()).launches().getFirst();
-    var addressing = Map.of("floats", new Addressing(1), "longs", new Addressing(1));
-    String source = Compiler.cuda(Compiler.lower(launch, addressing, Target.SM_80));
-    assertThat(Nvrtc.compile(source, "sm_80").log()).doesNotContain("warning");
-  }
+    @Test
+    void specialConstantsCompile() {
+        Program program = new Programs.Constants();
+        Binding binding = Binding.of(program.signature(), Map.of(), Set.of(), false);
+        Launch launch =
+                program.trace(binding.specialization(), Map.of()).launches().getFirst();
+        var addressing = Map.of("floats", new Addressing(1), "longs", new Addressing(1));
+        String source = Compiler.cuda(Compiler.lower(launch, addressing, Target.SM_80));
+        assertThat(Nvrtc.compile(source, "sm_80").log()).doesNotContain("warning");
+    }
 }

@@ -23,112 +23,99 @@ import java.util.stream.Stream;
 
 /** A sample with all its arguments on a device. It does not own the tensors. */
 public record Job(
-    Sample sample,
-    Device device,
-    Map<String, DeviceTensor> inputs,
-    Map<String, Float> scalars,
-    Set<String> flags) {
+        Sample sample, Device device, Map<String, DeviceTensor> inputs, Map<String, Float> scalars, Set<String> flags) {
 
-  /** Runs one pass, and may configure, tune or time it on the way. */
-  @FunctionalInterface
-  public interface PassRunner {
-    Tensors run(Program program, Call call);
-  }
-
-  /** The outputs and, if the inputs hold a gradient, the gradients. */
-  public Tensors run() {
-    return sample.operator().run(device, inputs, scalars, flags);
-  }
-
-  /**
-   * As {@link #run()}, with each pass handed to {@code runner}. Inputs changed in place are left
-   * out.
-   */
-  public Tensors run(PassRunner runner) {
-    Operator operator = sample.operator();
-    Call forward = operator.forwardCall(device, inputs, scalars, flags);
-    boolean hasGradient =
-        operator.gradientInputs().stream().anyMatch(spec -> inputs.containsKey(spec.name()));
-    try (Tensors outputs = runner.run(operator.forward(), forward);
-        Tensors gradients =
-            hasGradient
-                ? runner.run(
-                    operator.backward().orElseThrow(),
-                    operator.backwardCall(forward, outputs, inputs, scalars, flags))
-                : new Tensors()) {
-      Tensors results = new Tensors();
-      for (Tensors part : List.of(outputs, gradients)) {
-        List.copyOf(part.asMap().keySet()).stream()
-            .filter(name -> !sample.isSaved(name) && !inputs.containsKey(name))
-            .forEach(name -> results.add(name, part.take(name)));
-      }
-      return results;
+    /** Runs one pass, and may configure, tune or time it on the way. */
+    @FunctionalInterface
+    public interface PassRunner {
+        Tensors run(Program program, Call call);
     }
-  }
 
-  /** Leaves the inputs as they are: what is changed in place is a copy, and among the results. */
-  public Tensors runOnCopies(PassRunner runner) {
-    try (Tensors copies = new Tensors()) {
-      for (TensorSpec spec :
-          Stream.concat(
-                  sample.operator().inputs().stream(), sample.operator().gradientInputs().stream())
-              .toList()) {
-        DeviceTensor given = inputs.get(spec.name());
-        if (spec.role() == TensorSpec.Role.IN_OUT && given != null) {
-          copies.add(spec.name(), copy(given, device));
+    /** The outputs and, if the inputs hold a gradient, the gradients. */
+    public Tensors run() {
+        return sample.operator().run(device, inputs, scalars, flags);
+    }
+
+    /** As {@link #run()}, with each pass handed to {@code runner}. Inputs changed in place are left out. */
+    public Tensors run(PassRunner runner) {
+        Operator operator = sample.operator();
+        Call forward = operator.forwardCall(device, inputs, scalars, flags);
+        boolean hasGradient = operator.gradientInputs().stream().anyMatch(spec -> inputs.containsKey(spec.name()));
+        try (Tensors outputs = runner.run(operator.forward(), forward);
+                Tensors gradients = hasGradient
+                        ? runner.run(
+                                operator.backward().orElseThrow(),
+                                operator.backwardCall(forward, outputs, inputs, scalars, flags))
+                        : new Tensors()) {
+            Tensors results = new Tensors();
+            for (Tensors part : List.of(outputs, gradients)) {
+                List.copyOf(part.asMap().keySet()).stream()
+                        .filter(name -> !sample.isSaved(name) && !inputs.containsKey(name))
+                        .forEach(name -> results.add(name, part.take(name)));
+            }
+            return results;
         }
-      }
-      Map<String, DeviceTensor> replaced = new LinkedHashMap<>(inputs);
-      replaced.putAll(copies.asMap());
-      Tensors results = new Job(sample, device, replaced, scalars, flags).run(runner);
-      List.copyOf(copies.asMap().keySet()).forEach(name -> results.add(name, copies.take(name)));
-      return results;
     }
-  }
 
-  /**
-   * What the float64 reference gives, or without one the default configuration on the cpu back end.
-   * The inputs must be ones that {@link #run()} accepts.
-   */
-  public Map<String, Array> expected() {
-    if (sample.reference().isDefined()) {
-      return sample.reference().evaluate(Arguments.of(inputs, scalars, flags));
+    /** Leaves the inputs as they are: what is changed in place is a copy, and among the results. */
+    public Tensors runOnCopies(PassRunner runner) {
+        try (Tensors copies = new Tensors()) {
+            for (TensorSpec spec : Stream.concat(
+                            sample.operator().inputs().stream(), sample.operator().gradientInputs().stream())
+                    .toList()) {
+                DeviceTensor given = inputs.get(spec.name());
+                if (spec.role() == TensorSpec.Role.IN_OUT && given != null) {
+                    copies.add(spec.name(), copy(given, device));
+                }
+            }
+            Map<String, DeviceTensor> replaced = new LinkedHashMap<>(inputs);
+            replaced.putAll(copies.asMap());
+            Tensors results = new Job(sample, device, replaced, scalars, flags).run(runner);
+            List.copyOf(copies.asMap().keySet()).forEach(name -> results.add(name, copies.take(name)));
+            return results;
+        }
     }
-    try (Device cpu = Device.cpu()) {
-      Map<String, DeviceTensor> copies = new LinkedHashMap<>(inputs);
-      copies.replaceAll((_, tensor) -> copy(tensor, cpu));
-      Tensors results =
-          new Job(sample, cpu, copies, scalars, flags).runOnCopies((_, call) -> call.run());
-      return Arguments.of(results.asMap(), scalars, flags).tensors();
-    }
-  }
 
-  /** How far each expected tensor lies from its result. */
-  public List<Deviation> compare(Tensors results, Map<String, Array> expected) {
-    // The first floating-point input that every call has sets the precision.
-    DType precision =
-        sample.operator().inputs().stream()
-            .filter(spec -> !spec.optional())
-            .map(spec -> Objects.requireNonNull(inputs.get(spec.name())).dtype())
-            .filter(DType::isFloat)
-            .findFirst()
-            .orElse(DType.F32);
-    List<Deviation> deviations = new ArrayList<>();
-    expected.forEach(
-        (name, want) -> {
-          DeviceTensor result = results.get(name);
-          boolean byOwnType = precision == DType.F32 || result.dtype().isInteger();
-          deviations.add(
-              Deviation.of(name, Array.of(result), want, byOwnType ? result.dtype() : precision));
+    /**
+     * What the float64 reference gives, or without one the default configuration on the cpu back end. The inputs must
+     * be ones that {@link #run()} accepts.
+     */
+    public Map<String, Array> expected() {
+        if (sample.reference().isDefined()) {
+            return sample.reference().evaluate(Arguments.of(inputs, scalars, flags));
+        }
+        try (Device cpu = Device.cpu()) {
+            Map<String, DeviceTensor> copies = new LinkedHashMap<>(inputs);
+            copies.replaceAll((_, tensor) -> copy(tensor, cpu));
+            Tensors results = new Job(sample, cpu, copies, scalars, flags).runOnCopies((_, call) -> call.run());
+            return Arguments.of(results.asMap(), scalars, flags).tensors();
+        }
+    }
+
+    /** How far each expected tensor lies from its result. */
+    public List<Deviation> compare(Tensors results, Map<String, Array> expected) {
+        // The first floating-point input that every call has sets the precision.
+        DType precision = sample.operator().inputs().stream()
+                .filter(spec -> !spec.optional())
+                .map(spec -> Objects.requireNonNull(inputs.get(spec.name())).dtype())
+                .filter(DType::isFloat)
+                .findFirst()
+                .orElse(DType.F32);
+        List<Deviation> deviations = new ArrayList<>();
+        expected.forEach((name, want) -> {
+            DeviceTensor result = results.get(name);
+            boolean byOwnType = precision == DType.F32 || result.dtype().isInteger();
+            deviations.add(Deviation.of(name, Array.of(result), want, byOwnType ? result.dtype() : precision));
         });
-    return deviations;
-  }
-
-  private static DeviceTensor copy(DeviceTensor tensor, Device to) {
-    try (Arena arena = Arena.ofShared()) {
-      MemorySegment bytes = arena.allocate(tensor.elements() * tensor.dtype().bytes(), Long.BYTES);
-      tensor.download(bytes);
-      return to.allocate(tensor.dtype(), tensor.shape()).upload(bytes);
+        return deviations;
     }
-  }
+
+    private static DeviceTensor copy(DeviceTensor tensor, Device to) {
+        try (Arena arena = Arena.ofShared()) {
+            MemorySegment bytes =
+                    arena.allocate(tensor.elements() * tensor.dtype().bytes(), Long.BYTES);
+            tensor.download(bytes);
+            return to.allocate(tensor.dtype(), tensor.shape()).upload(bytes);
+        }
+    }
 }

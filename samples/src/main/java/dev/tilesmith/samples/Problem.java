@@ -21,144 +21,141 @@ import java.util.function.Function;
 
 /** A case that a sample takes: its passes and random inputs, worked out without a device. */
 public final class Problem {
-  private static final List<String> COMMON_FIELDS =
-      List.of("name", "op", "dtype", "dtypes", "options");
+    private static final List<String> COMMON_FIELDS = List.of("name", "op", "dtype", "dtypes", "options");
 
-  private final Sample sample;
-  private final Case spec;
-  private final Axes axes;
-  private final Map<String, RandomTensor> inputs;
-  private final List<Pass> passes = new ArrayList<>();
+    private final Sample sample;
+    private final Case spec;
+    private final Axes axes;
+    private final Map<String, RandomTensor> inputs;
+    private final List<Pass> passes = new ArrayList<>();
 
-  /**
-   * Checks a case against a sample.
-   *
-   * @throws InputException if a field, size, type or option does not fit
-   */
-  public Problem(Sample sample, Case asRead, long seed) {
-    this.sample = sample;
-    spec = asRead.spelledAs(sample.names());
-    checkFields();
-    axes = Axes.of(sample.operator(), Map.of(), spec.headFirst());
-    Draw draw = new Draw(spec, seed);
-    sample.reference().draw(spec, draw);
-    inputs = draw.tensors();
-    bind();
-  }
+    /**
+     * Checks a case against a sample.
+     *
+     * @throws InputException if a field, size, type or option does not fit
+     */
+    public Problem(Sample sample, Case asRead, long seed) {
+        this.sample = sample;
+        spec = asRead.spelledAs(sample.names());
+        checkFields();
+        axes = Axes.of(sample.operator(), Map.of(), spec.headFirst());
+        Draw draw = new Draw(spec, seed);
+        sample.reference().draw(spec, draw);
+        inputs = draw.tensors();
+        bind();
+    }
 
-  public static Problem of(Case spec, long seed) {
-    return new Problem(Catalog.get(spec.op()), spec, seed);
-  }
+    public static Problem of(Case spec, long seed) {
+        return new Problem(Catalog.get(spec.op()), spec, seed);
+    }
 
-  public Sample sample() {
-    return sample;
-  }
+    public Sample sample() {
+        return sample;
+    }
 
-  public Case spec() {
-    return spec;
-  }
+    public Case spec() {
+        return spec;
+    }
 
-  public Axes axes() {
-    return axes;
-  }
+    public Axes axes() {
+        return axes;
+    }
 
-  /** Forward, then backward if the case has it. */
-  public List<Pass> passes() {
-    return List.copyOf(passes);
-  }
+    /** Forward, then backward if the case has it. */
+    public List<Pass> passes() {
+        return List.copyOf(passes);
+    }
 
-  /** The size of each pass's inputs and results, less what forward saves for backward. */
-  public long leastBytes() {
-    long bytes = 0;
-    for (Pass pass : passes) {
-      for (var tensor : pass.tensors().entrySet()) {
-        if (!sample.isSaved(tensor.getKey())) {
-          Given given = tensor.getValue();
-          bytes += given.shape().stream().reduce((long) given.type().bytes(), Math::multiplyExact);
+    /** The size of each pass's inputs and results, less what forward saves for backward. */
+    public long leastBytes() {
+        long bytes = 0;
+        for (Pass pass : passes) {
+            for (var tensor : pass.tensors().entrySet()) {
+                if (!sample.isSaved(tensor.getKey())) {
+                    Given given = tensor.getValue();
+                    bytes += given.shape().stream().reduce((long) given.type().bytes(), Math::multiplyExact);
+                }
+            }
         }
-      }
+        return bytes;
     }
-    return bytes;
-  }
 
-  /** Random inputs, as [B, T, *] views whichever way they are stored. */
-  public Tensors inputs(Device device) {
-    return upload(recipe -> recipe.upload(device));
-  }
-
-  /** As {@link #inputs}, but quick at any size, since large tensors repeat. For timing. */
-  public Tensors repeatingInputs(Device device) {
-    return upload(recipe -> recipe.uploadRepeating(device));
-  }
-
-  /** The case's options, with the given inputs. */
-  public Job job(Device device, Map<String, DeviceTensor> tensors) {
-    return new Job(sample, device, tensors, spec.scalars(), spec.flags());
-  }
-
-  private Tensors upload(Function<RandomTensor, DeviceTensor> uploader) {
-    Tensors tensors = new Tensors();
-    try {
-      inputs.forEach(
-          (name, recipe) -> {
-            DeviceTensor stored = uploader.apply(recipe);
-            tensors.add(name, axes.toUsual(name, stored));
-          });
-      return tensors;
-    } catch (RuntimeException e) {
-      tensors.close();
-      throw e;
+    /** Random inputs, as [B, T, *] views whichever way they are stored. */
+    public Tensors inputs(Device device) {
+        return upload(recipe -> recipe.upload(device));
     }
-  }
 
-  private void checkFields() {
-    List<String> known = sample.reference().fields();
-    for (String field : spec.given()) {
-      boolean idle = field.equals("backward") && !spec.backward();
-      if (!known.contains(field) && !COMMON_FIELDS.contains(field) && !idle) {
-        throw new InputException(
-            "%s takes no %s; use %s and dtype"
-                .formatted(sample.name(), field, String.join(", ", known)));
-      }
+    /** As {@link #inputs}, but quick at any size, since large tensors repeat. For timing. */
+    public Tensors repeatingInputs(Device device) {
+        return upload(recipe -> recipe.uploadRepeating(device));
     }
-    checkOptions(spec.scalars().keySet(), sample.operator().scalars(), "takes a number");
-    checkOptions(spec.flags(), sample.operator().flags(), "is a switch");
-  }
 
-  private void checkOptions(Set<String> given, List<String> known, String kind) {
-    for (String option : given) {
-      if (!known.contains(option)) {
-        String remedy = known.isEmpty() ? "leave it out" : "it has " + String.join(", ", known);
-        throw new InputException(
-            "%s has no option '%s' that %s; %s".formatted(sample.name(), option, kind, remedy));
-      }
+    /** The case's options, with the given inputs. */
+    public Job job(Device device, Map<String, DeviceTensor> tensors) {
+        return new Job(sample, device, tensors, spec.scalars(), spec.flags());
     }
-  }
 
-  /** The backward program names its inputs after the forward's inputs and outputs. */
-  private void bind() {
-    Map<String, Given> known = new HashMap<>();
-    inputs.forEach(
-        (name, recipe) -> {
-          long[] shape = recipe.shape();
-          if (axes.swaps(name)) {
-            shape[1] = recipe.shape()[2];
-            shape[2] = recipe.shape()[1];
-          }
-          known.put(name, Given.of(recipe.type(), shape));
+    private Tensors upload(Function<RandomTensor, DeviceTensor> uploader) {
+        Tensors tensors = new Tensors();
+        try {
+            inputs.forEach((name, recipe) -> {
+                DeviceTensor stored = uploader.apply(recipe);
+                tensors.add(name, axes.toUsual(name, stored));
+            });
+            return tensors;
+        } catch (RuntimeException e) {
+            tensors.close();
+            throw e;
+        }
+    }
+
+    private void checkFields() {
+        List<String> known = sample.reference().fields();
+        for (String field : spec.given()) {
+            boolean idle = field.equals("backward") && !spec.backward();
+            if (!known.contains(field) && !COMMON_FIELDS.contains(field) && !idle) {
+                throw new InputException(
+                        "%s takes no %s; use %s and dtype".formatted(sample.name(), field, String.join(", ", known)));
+            }
+        }
+        checkOptions(spec.scalars().keySet(), sample.operator().scalars(), "takes a number");
+        checkOptions(spec.flags(), sample.operator().flags(), "is a switch");
+    }
+
+    private void checkOptions(Set<String> given, List<String> known, String kind) {
+        for (String option : given) {
+            if (!known.contains(option)) {
+                String remedy = known.isEmpty() ? "leave it out" : "it has " + String.join(", ", known);
+                throw new InputException(
+                        "%s has no option '%s' that %s; %s".formatted(sample.name(), option, kind, remedy));
+            }
+        }
+    }
+
+    /** The backward program names its inputs after the forward's inputs and outputs. */
+    private void bind() {
+        Map<String, Given> known = new HashMap<>();
+        inputs.forEach((name, recipe) -> {
+            long[] shape = recipe.shape();
+            if (axes.swaps(name)) {
+                shape[1] = recipe.shape()[2];
+                shape[2] = recipe.shape()[1];
+            }
+            known.put(name, Given.of(recipe.type(), shape));
         });
-    List<Program> programs = spec.backward() ? sample.programs() : sample.programs().subList(0, 1);
-    for (Program program : programs) {
-      var signature = program.signature();
-      Map<String, Given> given = new HashMap<>(known);
-      given.keySet().removeIf(name -> signature.tensor(name).isEmpty());
-      Set<String> options = new HashSet<>(spec.scalars().keySet());
-      options.addAll(spec.flags());
-      options.removeIf(
-          name -> !signature.scalars().contains(name) && !signature.flags().contains(name));
-      Pass pass = new Pass(program, Binding.of(signature, given, options, programs.size() > 1));
-      passes.add(pass);
-      known.putAll(pass.tensors());
+        List<Program> programs =
+                spec.backward() ? sample.programs() : sample.programs().subList(0, 1);
+        for (Program program : programs) {
+            var signature = program.signature();
+            Map<String, Given> given = new HashMap<>(known);
+            given.keySet().removeIf(name -> signature.tensor(name).isEmpty());
+            Set<String> options = new HashSet<>(spec.scalars().keySet());
+            options.addAll(spec.flags());
+            options.removeIf(name ->
+                    !signature.scalars().contains(name) && !signature.flags().contains(name));
+            Pass pass = new Pass(program, Binding.of(signature, given, options, programs.size() > 1));
+            passes.add(pass);
+            known.putAll(pass.tensors());
+        }
     }
-  }
 }

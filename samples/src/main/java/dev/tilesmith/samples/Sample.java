@@ -17,57 +17,52 @@ import java.util.stream.Stream;
  * @param example a small shape, as {@link dev.tilesmith.samples.cases.Case#parse} reads it
  */
 public record Sample(Operator operator, Reference reference, String example) {
-  /** A kernel without gradients. */
-  public Sample(Program kernel, Reference reference, String example) {
-    this(Operator.of(kernel), reference, example);
-  }
+    /** A kernel without gradients. */
+    public Sample(Program kernel, Reference reference, String example) {
+        this(Operator.of(kernel), reference, example);
+    }
 
-  /**
-   * An operator whose inputs are drawn from its signature, and checked against the cpu back end.
-   */
-  public static Sample of(Operator operator) {
-    SignatureReference reference = new SignatureReference(operator, null);
-    return new Sample(operator, reference, reference.example());
-  }
+    /** An operator whose inputs are drawn from its signature, and checked against the cpu back end. */
+    public static Sample of(Operator operator) {
+        SignatureReference reference = new SignatureReference(operator, null);
+        return new Sample(operator, reference, reference.example());
+    }
 
-  /** The same, checked against a {@code definition} that gives the results by name. */
-  public static Sample of(
-      Operator operator, String example, Function<Arguments, Map<String, Array>> definition) {
-    return new Sample(operator, new SignatureReference(operator, definition), example);
-  }
+    /** The same, checked against a {@code definition} that gives the results by name. */
+    public static Sample of(Operator operator, String example, Function<Arguments, Map<String, Array>> definition) {
+        return new Sample(operator, new SignatureReference(operator, definition), example);
+    }
 
-  public String name() {
-    return operator.name();
-  }
+    public String name() {
+        return operator.name();
+    }
 
-  /** Forward, then backward if there is one. */
-  public List<Program> programs() {
-    return Stream.concat(Stream.of(operator.forward()), operator.backward().stream()).toList();
-  }
+    /** Forward, then backward if there is one. */
+    public List<Program> programs() {
+        return Stream.concat(Stream.of(operator.forward()), operator.backward().stream())
+                .toList();
+    }
 
-  /** The names of its tensors and options. */
-  List<String> names() {
-    Stream<String> tensors =
-        programs().stream()
-            .flatMap(program -> program.signature().tensors().stream())
-            .map(TensorSpec::name);
-    return Stream.concat(
-            tensors, Stream.concat(operator.scalars().stream(), operator.flags().stream()))
-        .toList();
-  }
+    /** The names of its tensors and options. */
+    List<String> names() {
+        Stream<String> tensors = programs().stream()
+                .flatMap(program -> program.signature().tensors().stream())
+                .map(TensorSpec::name);
+        return Stream.concat(tensors, Stream.concat(operator.scalars().stream(), operator.flags().stream()))
+                .toList();
+    }
 
-  /** Whether a tensor only passes from forward to backward. */
-  boolean isSaved(String tensor) {
-    return operator
-        .forward()
-        .signature()
-        .tensor(tensor)
-        .filter(spec -> spec.role() == TensorSpec.Role.SAVED)
-        .isPresent();
-  }
+    /** Whether a tensor only passes from forward to backward. */
+    boolean isSaved(String tensor) {
+        return operator.forward()
+                .signature()
+                .tensor(tensor)
+                .filter(spec -> spec.role() == TensorSpec.Role.SAVED)
+                .isPresent();
+    }
 
-  @Override
-  public String toString() {
-    return name();
-  }
+    @Override
+    public String toString() {
+        return name();
+    }
 }

@@ -20,47 +20,46 @@ import java.util.stream.Collectors;
 
 /** Lowers plans for any size, on any number of threads, and compiles each distinct kernel once. */
 final class PlanCompiler {
-  private final Target target;
-  private final Map<String, String> sources = new ConcurrentHashMap<>();
+    private final Target target;
+    private final Map<String, String> sources = new ConcurrentHashMap<>();
 
-  PlanCompiler(Target target) {
-    this.target = target;
-  }
-
-  /** The plan as JSON, with the cubin of each launch named; nothing if it does not fit. */
-  Optional<ObjectNode> lower(Pass pass, Plan plan) {
-    Map<String, Addressing> addressing =
-        new AnySize(pass.program(), pass.binding()).addressing(plan);
-    ObjectNode file = PlanFile.header(pass, plan, target);
-    Map<String, String> needed = new HashMap<>();
-    for (Launch launch : plan.launches()) {
-      ThreadKernel kernel = Compiler.lower(launch, addressing, target);
-      if (kernel.sharedBytes() > target.sharedBytes()) {
-        return Optional.empty();
-      }
-      String source = Compiler.cuda(kernel);
-      String cubin = TorchPackage.digest(target.architecture() + source) + ".cubin";
-      needed.put(cubin, source);
-      file.withArrayProperty("launches")
-          .add(PlanFile.launch(launch, kernel, addressing).put("cubin", cubin));
+    PlanCompiler(Target target) {
+        this.target = target;
     }
-    sources.putAll(needed);
-    return Optional.of(file);
-  }
 
-  int kernels() {
-    return sources.size();
-  }
+    /** The plan as JSON, with the cubin of each launch named; nothing if it does not fit. */
+    Optional<ObjectNode> lower(Pass pass, Plan plan) {
+        Map<String, Addressing> addressing = new AnySize(pass.program(), pass.binding()).addressing(plan);
+        ObjectNode file = PlanFile.header(pass, plan, target);
+        Map<String, String> needed = new HashMap<>();
+        for (Launch launch : plan.launches()) {
+            ThreadKernel kernel = Compiler.lower(launch, addressing, target);
+            if (kernel.sharedBytes() > target.sharedBytes()) {
+                return Optional.empty();
+            }
+            String source = Compiler.cuda(kernel);
+            String cubin = TorchPackage.digest(target.architecture() + source) + ".cubin";
+            needed.put(cubin, source);
+            file.withArrayProperty("launches")
+                    .add(PlanFile.launch(launch, kernel, addressing).put("cubin", cubin));
+        }
+        sources.putAll(needed);
+        return Optional.of(file);
+    }
 
-  /** The cubins that the plans so far have named. */
-  Map<String, byte[]> compile(CubinCache cache) {
-    return Parallel.map(
-            List.copyOf(sources.entrySet()),
-            kernel ->
-                Map.entry(
-                    kernel.getKey(),
-                    cache.compile(kernel.getValue(), target.architecture()).image()))
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
-  }
+    int kernels() {
+        return sources.size();
+    }
+
+    /** The cubins that the plans so far have named. */
+    Map<String, byte[]> compile(CubinCache cache) {
+        return Parallel.map(
+                        List.copyOf(sources.entrySet()),
+                        kernel -> Map.entry(
+                                kernel.getKey(),
+                                cache.compile(kernel.getValue(), target.architecture())
+                                        .image()))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
 }

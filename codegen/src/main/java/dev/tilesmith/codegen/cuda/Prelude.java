@@ -10,94 +10,88 @@ import java.util.stream.Stream;
 
 /** The wrappers of single PTX instructions that a kernel calls. It needs no header besides. */
 final class Prelude {
-  private final Map<String, String> wrappers = new TreeMap<>();
+    private final Map<String, String> wrappers = new TreeMap<>();
 
-  /**
-   * Declares a wrapper whose outputs are references, and returns its name.
-   *
-   * @param ptx numbers the outputs first, then the inputs
-   * @param mode "=" if it only writes its outputs, "+" if it reads them too
-   */
-  String statement(String name, String ptx, String mode, List<Kind> outputs, List<Kind> inputs) {
-    wrappers.computeIfAbsent(
-        name,
-        _ -> {
-          String parameters =
-              Stream.concat(parameters(outputs, "& d"), parameters(inputs, " x"))
-                  .collect(Collectors.joining(", "));
-          return "__device__ __forceinline__ void "
-              + name
-              + "("
-              + parameters
-              + ") {\n  asm volatile(\""
-              + ptx
-              + "\"\n      : "
-              + constraints(outputs, mode, "d")
-              + " : "
-              + constraints(inputs, "", "x")
-              + " : \"memory\");\n}\n";
+    /**
+     * Declares a wrapper whose outputs are references, and returns its name.
+     *
+     * @param ptx numbers the outputs first, then the inputs
+     * @param mode "=" if it only writes its outputs, "+" if it reads them too
+     */
+    String statement(String name, String ptx, String mode, List<Kind> outputs, List<Kind> inputs) {
+        wrappers.computeIfAbsent(name, _ -> {
+            String parameters = Stream.concat(parameters(outputs, "& d"), parameters(inputs, " x"))
+                    .collect(Collectors.joining(", "));
+            return "__device__ __forceinline__ void "
+                    + name
+                    + "("
+                    + parameters
+                    + ") {\n  asm volatile(\""
+                    + ptx
+                    + "\"\n      : "
+                    + constraints(outputs, mode, "d")
+                    + " : "
+                    + constraints(inputs, "", "x")
+                    + " : \"memory\");\n}\n";
         });
-    return name;
-  }
+        return name;
+    }
 
-  /** Declares a wrapper without side effects that returns its one output, and returns its name. */
-  String function(String name, String ptx, Kind output, Kind... inputs) {
-    wrappers.computeIfAbsent(
-        name,
-        _ ->
-            "__device__ __forceinline__ "
-                + type(output)
-                + " "
-                + name
-                + "("
-                + parameters(List.of(inputs), " x").collect(Collectors.joining(", "))
-                + ") {\n  "
-                + type(output)
-                + " d0;\n  asm(\""
-                + ptx
-                + "\" : "
-                + constraints(List.of(output), "=", "d")
-                + " : "
-                + constraints(List.of(inputs), "", "x")
-                + ");\n  return d0;\n}\n");
-    return name;
-  }
+    /** Declares a wrapper without side effects that returns its one output, and returns its name. */
+    String function(String name, String ptx, Kind output, Kind... inputs) {
+        wrappers.computeIfAbsent(
+                name,
+                _ -> "__device__ __forceinline__ "
+                        + type(output)
+                        + " "
+                        + name
+                        + "("
+                        + parameters(List.of(inputs), " x").collect(Collectors.joining(", "))
+                        + ") {\n  "
+                        + type(output)
+                        + " d0;\n  asm(\""
+                        + ptx
+                        + "\" : "
+                        + constraints(List.of(output), "=", "d")
+                        + " : "
+                        + constraints(List.of(inputs), "", "x")
+                        + ");\n  return d0;\n}\n");
+        return name;
+    }
 
-  /** Integers are unsigned, so that they wrap; the operations that care cast them. */
-  static String type(Kind kind) {
-    return switch (kind) {
-      case PREDICATE -> "bool";
-      case I32 -> "u32";
-      case I64 -> "u64";
-      case F32 -> "float";
-    };
-  }
+    /** Integers are unsigned, so that they wrap; the operations that care cast them. */
+    static String type(Kind kind) {
+        return switch (kind) {
+            case PREDICATE -> "bool";
+            case I32 -> "u32";
+            case I64 -> "u64";
+            case F32 -> "float";
+        };
+    }
 
-  private static Stream<String> parameters(List<Kind> kinds, String prefix) {
-    return IntStream.range(0, kinds.size()).mapToObj(i -> type(kinds.get(i)) + prefix + i);
-  }
+    private static Stream<String> parameters(List<Kind> kinds, String prefix) {
+        return IntStream.range(0, kinds.size()).mapToObj(i -> type(kinds.get(i)) + prefix + i);
+    }
 
-  private static String constraints(List<Kind> kinds, String mode, String prefix) {
-    return IntStream.range(0, kinds.size())
-        .mapToObj(
-            i ->
-                "\""
-                    + mode
-                    + switch (kinds.get(i)) {
-                      case PREDICATE -> "r\"((u32)";
-                      case I32 -> "r\"(";
-                      case I64 -> "l\"(";
-                      case F32 -> "f\"(";
-                    }
-                    + prefix
-                    + i
-                    + ")")
-        .collect(Collectors.joining(", "));
-  }
+    private static String constraints(List<Kind> kinds, String mode, String prefix) {
+        return IntStream.range(0, kinds.size())
+                .mapToObj(i -> "\""
+                        + mode
+                        + switch (kinds.get(i)) {
+                            case PREDICATE -> "r\"((u32)";
+                            case I32 -> "r\"(";
+                            case I64 -> "l\"(";
+                            case F32 -> "f\"(";
+                        }
+                        + prefix
+                        + i
+                        + ")")
+                .collect(Collectors.joining(", "));
+    }
 
-  @Override
-  public String toString() {
-    return "typedef unsigned int u32;\ntypedef unsigned long long u64;\ntypedef long long i64;\n\n"
-        + String.join("\n", wrappers.values());
-  }
+    @Override
+    public String toString() {
+        return "typedef unsigned int u32;\ntypedef unsigned long long u64;\ntypedef long long i64;\n\n"
+                + String.join("\n", wrappers.values());
+    }
 }

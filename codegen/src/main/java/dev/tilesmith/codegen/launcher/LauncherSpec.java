@@ -18,16 +18,16 @@ import org.jspecify.annotations.Nullable;
  * @param scalars those of either pass, and {@code flags} likewise
  */
 public record LauncherSpec(
-    String packageName,
-    String name,
-    CodeBlock operator,
-    Set<String> takenNames,
-    Pass forward,
-    @Nullable Pass backward,
-    List<TensorSpec> gradientInputs,
-    List<String> scalars,
-    List<String> flags) {
+        String packageName,
+        String name,
+        CodeBlock operator,
+        Set<String> takenNames,
+        Pass forward,
+        @Nullable Pass backward,
+        List<TensorSpec> gradientInputs,
+        List<String> scalars,
+        List<String> flags) {
 
-  /** One program, with the tunables to force on it unless they are left to the tuner. */
-  public record Pass(Signature signature, @Nullable Map<String, Integer> forced) {}
+    /** One program, with the tunables to force on it unless they are left to the tuner. */
+    public record Pass(Signature signature, @Nullable Map<String, Integer> forced) {}
 }

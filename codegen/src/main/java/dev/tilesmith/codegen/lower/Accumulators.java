@@ -12,61 +12,68 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Finds the variables to which a pipelined loop does nothing but add a {@code wgmma} product of its
- * staged tiles. Such a product works in place, and runs on into the next iteration.
+ * Finds the variables to which a pipelined loop does nothing but add a {@code wgmma} product of its staged tiles. Such
+ * a product works in place, and runs on into the next iteration.
  */
 final class Accumulators {
-  /** One slot for each of two products in flight, and one to fetch into. */
-  private static final int LEAST_STAGES = 3;
+    /** One slot for each of two products in flight, and one to fetch into. */
+    private static final int LEAST_STAGES = 3;
 
-  /** The three statements of {@code sum.set(sum.get().mma(a, b))}. */
-  record Accumulator(Statement.Define get, Statement.Define product, Statement.Assign set) {}
+    /** The three statements of {@code sum.set(sum.get().mma(a, b))}. */
+    record Accumulator(Statement.Define get, Statement.Define product, Statement.Assign set) {}
 
-  private Accumulators() {}
+    private Accumulators() {}
 
-  static List<Accumulator> of(Statement.Loop loop, List<Buffer> staged, Layouts layouts) {
-    return loop.body().stream()
-        .filter(statement -> loop.stages() >= LEAST_STAGES && statement instanceof Statement.Assign)
-        .flatMap(set -> endingIn((Statement.Assign) set, loop, staged, layouts).stream())
-        .toList();
-  }
-
-  private static Optional<Accumulator> endingIn(
-      Statement.Assign set, Statement.Loop loop, List<Buffer> staged, Layouts layouts) {
-    Product product = layouts.groupProducts().of(set.value()).orElse(null);
-    if (product == null
-        || product.a() == null
-        || !product.parts().allMatch(part -> staged.contains(part.buffer()))) {
-      return Optional.empty();
+    static List<Accumulator> of(Statement.Loop loop, List<Buffer> staged, Layouts layouts) {
+        return loop.body().stream()
+                .filter(statement -> loop.stages() >= LEAST_STAGES && statement instanceof Statement.Assign)
+                .flatMap(set -> endingIn((Statement.Assign) set, loop, staged, layouts).stream())
+                .toList();
     }
-    List<Statement> all = Statement.flatten(loop.body());
-    Value before = product.mma().accumulator();
-    boolean undisturbed =
-        all.stream().filter(statement -> touches(statement, set.variable())).count() == 2
-            && Stream.of(before, set.value())
-                .allMatch(value -> uses(all, value) == 1 && layouts.converted(value).isEmpty());
-    return definition(loop, before)
-        .filter(get -> undisturbed && touches(get, set.variable()))
-        .flatMap(get -> definition(loop, set.value()).map(sum -> new Accumulator(get, sum, set)));
-  }
 
-  /** The statement that defines a value, if it stands directly in the loop. */
-  static Optional<Statement.Define> definition(Statement.Loop loop, Value value) {
-    return loop.body().stream()
-        .filter(statement -> statement instanceof Statement.Define d && d.result().equals(value))
-        .map(Statement.Define.class::cast)
-        .findFirst();
-  }
+    private static Optional<Accumulator> endingIn(
+            Statement.Assign set, Statement.Loop loop, List<Buffer> staged, Layouts layouts) {
+        Product product = layouts.groupProducts().of(set.value()).orElse(null);
+        if (product == null
+                || product.a() == null
+                || !product.parts().allMatch(part -> staged.contains(part.buffer()))) {
+            return Optional.empty();
+        }
+        List<Statement> all = Statement.flatten(loop.body());
+        Value before = product.mma().accumulator();
+        boolean undisturbed = all.stream()
+                                .filter(statement -> touches(statement, set.variable()))
+                                .count()
+                        == 2
+                && Stream.of(before, set.value())
+                        .allMatch(value -> uses(all, value) == 1
+                                && layouts.converted(value).isEmpty());
+        return definition(loop, before)
+                .filter(get -> undisturbed && touches(get, set.variable()))
+                .flatMap(get -> definition(loop, set.value()).map(sum -> new Accumulator(get, sum, set)));
+    }
 
-  private static boolean touches(Statement statement, Variable variable) {
-    return switch (statement) {
-      case Statement.Assign assign -> assign.variable().equals(variable);
-      case Statement.Define define -> define.operation().equals(new Operation.Get(variable));
-      default -> false;
-    };
-  }
+    /** The statement that defines a value, if it stands directly in the loop. */
+    static Optional<Statement.Define> definition(Statement.Loop loop, Value value) {
+        return loop.body().stream()
+                .filter(statement ->
+                        statement instanceof Statement.Define d && d.result().equals(value))
+                .map(Statement.Define.class::cast)
+                .findFirst();
+    }
 
-  private static long uses(List<Statement> statements, Value value) {
-    return statements.stream().flatMap(s -> s.operands().stream()).filter(value::equals).count();
-  }
+    private static boolean touches(Statement statement, Variable variable) {
+        return switch (statement) {
+            case Statement.Assign assign -> assign.variable().equals(variable);
+            case Statement.Define define -> define.operation().equals(new Operation.Get(variable));
+            default -> false;
+        };
+    }
+
+    private static long uses(List<Statement> statements, Value value) {
+        return statements.stream()
+                .flatMap(s -> s.operands().stream())
+                .filter(value::equals)
+                .count();
+    }
 }

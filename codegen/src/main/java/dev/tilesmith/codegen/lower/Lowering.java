@@ -42,304 +42,288 @@ import java.util.stream.Stream;
 
 /** Walks a kernel's statements and hands each to the part that lowers it. */
 public final class Lowering {
-  private final Layouts layouts;
-  private final Emitter emit = new Emitter();
-  private final Elements elements = new Elements(emit);
-  private final GlobalMemory global;
-  private final SharedMemory shared;
-  private final Conversions conversions;
-  private final Staging staging;
-  private final StoreOrder order;
-  private final Map<Use, Held<Operand>> values = new HashMap<>();
-  private final Map<Variable, Held<Register>> variables = new HashMap<>();
-  private final Map<Buffer, Place> buffers = new HashMap<>();
-  private final List<Instruction> body;
+    private final Layouts layouts;
+    private final Emitter emit = new Emitter();
+    private final Elements elements = new Elements(emit);
+    private final GlobalMemory global;
+    private final SharedMemory shared;
+    private final Conversions conversions;
+    private final Staging staging;
+    private final StoreOrder order;
+    private final Map<Use, Held<Operand>> values = new HashMap<>();
+    private final Map<Variable, Held<Register>> variables = new HashMap<>();
+    private final Map<Buffer, Place> buffers = new HashMap<>();
+    private final List<Instruction> body;
 
-  /** Lowers a kernel with the given swizzles, or with none. The result has no barriers yet. */
-  public Lowering(
-      Launch launch,
-      Map<String, Addressing> addressing,
-      Target target,
-      Layouts layouts,
-      List<Swizzle> swizzles) {
-    this.layouts = layouts;
-    global = new GlobalMemory(emit, launch, addressing);
-    shared = new SharedMemory(emit, target, layouts.groupProducts(), swizzles);
-    conversions = new Conversions(emit, shared);
-    staging = new Staging(emit, global, shared, launch.kernel().warps());
-    order = new StoreOrder(launch.kernel());
-    body = block(launch.kernel().body());
-  }
+    /** Lowers a kernel with the given swizzles, or with none. The result has no barriers yet. */
+    public Lowering(
+            Launch launch, Map<String, Addressing> addressing, Target target, Layouts layouts, List<Swizzle> swizzles) {
+        this.layouts = layouts;
+        global = new GlobalMemory(emit, launch, addressing);
+        shared = new SharedMemory(emit, target, layouts.groupProducts(), swizzles);
+        conversions = new Conversions(emit, shared);
+        staging = new Staging(emit, global, shared, launch.kernel().warps());
+        order = new StoreOrder(launch.kernel());
+        body = block(launch.kernel().body());
+    }
 
-  public List<Instruction> body() {
-    return body;
-  }
+    public List<Instruction> body() {
+        return body;
+    }
 
-  public int registerCount() {
-    return emit.registerCount();
-  }
+    public int registerCount() {
+        return emit.registerCount();
+    }
 
-  public List<Placement.Request> regions() {
-    return shared.requests();
-  }
+    public List<Placement.Request> regions() {
+        return shared.requests();
+    }
 
-  /** The swizzles that suit the accesses that this lowering made. */
-  public List<Swizzle> bestSwizzles() {
-    return shared.bestSwizzles();
-  }
+    /** The swizzles that suit the accesses that this lowering made. */
+    public List<Swizzle> bestSwizzles() {
+        return shared.bestSwizzles();
+    }
 
-  private List<Instruction> block(List<Statement> statements) {
-    return emit.block(() -> statements.forEach(this::lower));
-  }
+    private List<Instruction> block(List<Statement> statements) {
+        return emit.block(() -> statements.forEach(this::lower));
+    }
 
-  private void lower(Statement statement) {
-    emit.add(new Instruction.Source(statement.at()));
-    switch (statement) {
-      case Statement.Define define when isGroupProduct(define) ->
-          multiply(define, List.of(), () -> {});
-      case Statement.Define define ->
-          bind(
-              define.result(),
-              layouts.computed(define.result()).stream()
-                  .map(layout -> compute(define, layout, held(layouts.uses(define, layout))))
-                  .toList());
-      case Statement.Assign assign -> {
-        Held<Operand> tile = stored(assign);
-        Held<Register> variable =
-            variables.computeIfAbsent(
-                assign.variable(), _ -> tile.map(item -> emit.register(item.kind())));
-        for (int i = 0; i < tile.items().size(); i++) {
-          emit.add(new Instruction.Move(variable.items().get(i), tile.items().get(i)));
+    private void lower(Statement statement) {
+        emit.add(new Instruction.Source(statement.at()));
+        switch (statement) {
+            case Statement.Define define when isGroupProduct(define) -> multiply(define, List.of(), () -> {});
+            case Statement.Define define ->
+                bind(
+                        define.result(),
+                        layouts.computed(define.result()).stream()
+                                .map(layout -> compute(define, layout, held(layouts.uses(define, layout))))
+                                .toList());
+            case Statement.Assign assign -> {
+                Held<Operand> tile = stored(assign);
+                Held<Register> variable =
+                        variables.computeIfAbsent(assign.variable(), _ -> tile.map(item -> emit.register(item.kind())));
+                for (int i = 0; i < tile.items().size(); i++) {
+                    emit.add(new Instruction.Move(
+                            variable.items().get(i), tile.items().get(i)));
+                }
+            }
+            case Statement.Store store ->
+                global.access(store.target(), this::scalar)
+                        .store(stored(store), order.mayOverwrite(store, emit.loopDepth() > 0));
+            case Statement.Atomic atomic -> {
+                Held<Operand> tile = stored(atomic);
+                access(atomic.target(), tile.layout()).atomic(atomic.function(), tile);
+            }
+            case Statement.Print print -> {
+                List<Held<Operand>> tiles = held(layouts.uses(print));
+                Held<Operand> tile = tiles.getFirst();
+                emit.add(new Instruction.Print(
+                        print.label(),
+                        print.value().type(),
+                        tile.layout().threadBits(),
+                        tile.items(),
+                        tiles.getLast().items()));
+            }
+            case Statement.Allocate(Buffer buffer, Location _) ->
+                buffers.put(buffer, new Place(shared.allocate(buffer, 1), Operand.of(0)));
+            case Statement.Write write -> {
+                Place target = place(write.target());
+                shared.write(target, stored(write), SharedAccess.Mode.WRITE);
+                shared.publish(List.of(target.storage()));
+            }
+            case Statement.Stage stage -> buffers.put(stage.buffer(), staging.stageNow(stage, this::scalar));
+            case Statement.Loop loop -> loop(loop);
+            case Statement.Branch branch ->
+                emit.add(new Instruction.Branch(
+                        scalar(branch.condition()), block(branch.then()), block(branch.otherwise())));
+            case Statement.Scan scan -> scan(scan);
         }
-      }
-      case Statement.Store store ->
-          global
-              .access(store.target(), this::scalar)
-              .store(stored(store), order.mayOverwrite(store, emit.loopDepth() > 0));
-      case Statement.Atomic atomic -> {
-        Held<Operand> tile = stored(atomic);
-        access(atomic.target(), tile.layout()).atomic(atomic.function(), tile);
-      }
-      case Statement.Print print -> {
-        List<Held<Operand>> tiles = held(layouts.uses(print));
-        Held<Operand> tile = tiles.getFirst();
-        emit.add(
-            new Instruction.Print(
-                print.label(),
-                print.value().type(),
-                tile.layout().threadBits(),
-                tile.items(),
-                tiles.getLast().items()));
-      }
-      case Statement.Allocate(Buffer buffer, Location _) ->
-          buffers.put(buffer, new Place(shared.allocate(buffer, 1), Operand.of(0)));
-      case Statement.Write write -> {
-        Place target = place(write.target());
-        shared.write(target, stored(write), SharedAccess.Mode.WRITE);
-        shared.publish(List.of(target.storage()));
-      }
-      case Statement.Stage stage ->
-          buffers.put(stage.buffer(), staging.stageNow(stage, this::scalar));
-      case Statement.Loop loop -> loop(loop);
-      case Statement.Branch branch ->
-          emit.add(
-              new Instruction.Branch(
-                  scalar(branch.condition()), block(branch.then()), block(branch.otherwise())));
-      case Statement.Scan scan -> scan(scan);
     }
-  }
 
-  private Held<Operand> compute(
-      Statement.Define define, Layout layout, List<Held<Operand>> operands) {
-    Optional<View> view = View.of(define.operation(), define.result().type());
-    if (view.isPresent()) {
-      return Held.of(layout, index -> operands.getFirst().at(view.get().index().applyAsInt(index)));
+    private Held<Operand> compute(Statement.Define define, Layout layout, List<Held<Operand>> operands) {
+        Optional<View> view = View.of(define.operation(), define.result().type());
+        if (view.isPresent()) {
+            return Held.of(
+                    layout, index -> operands.getFirst().at(view.get().index().applyAsInt(index)));
+        }
+        return switch (define.operation()) {
+            case Operation.Iota _ -> Held.of(layout, index -> emit.plus(emit.ofThread(layout.threadBits()), index));
+            case Operation.Reduce(Value source, int axis, Primitive function) ->
+                new Reductions(emit, conversions)
+                        .reduce(operands.getFirst(), source.type().element(), Bits.axis(source.type(), axis), function);
+            case Operation.Cast _
+            when define.result().type().element().bytes() == 2 ->
+                elements.round(operands.getFirst(), define.result().type().element());
+            case Operation.Mma mma ->
+                new Products(emit).multiply(mma, operands.get(0), operands.get(1), operands.get(2));
+            case Operation.Load(Window window) -> access(window, layout).load(layout, Operand.TRUE);
+            case Operation.Read(Buffer.Part part) -> shared.read(place(part), layout);
+            case Operation.Get(Variable variable) -> registers(variable).map(emit::snapshot);
+            default ->
+                Held.of(
+                        layout,
+                        index -> element(
+                                define,
+                                operands.stream().map(tile -> tile.at(index)).toList()));
+        };
     }
-    return switch (define.operation()) {
-      case Operation.Iota _ ->
-          Held.of(layout, index -> emit.plus(emit.ofThread(layout.threadBits()), index));
-      case Operation.Reduce(Value source, int axis, Primitive function) ->
-          new Reductions(emit, conversions)
-              .reduce(
-                  operands.getFirst(),
-                  source.type().element(),
-                  Bits.axis(source.type(), axis),
-                  function);
-      case Operation.Cast _ when define.result().type().element().bytes() == 2 ->
-          elements.round(operands.getFirst(), define.result().type().element());
-      case Operation.Mma mma ->
-          new Products(emit).multiply(mma, operands.get(0), operands.get(1), operands.get(2));
-      case Operation.Load(Window window) -> access(window, layout).load(layout, Operand.TRUE);
-      case Operation.Read(Buffer.Part part) -> shared.read(place(part), layout);
-      case Operation.Get(Variable variable) -> registers(variable).map(emit::snapshot);
-      default ->
-          Held.of(
-              layout,
-              index -> element(define, operands.stream().map(tile -> tile.at(index)).toList()));
-    };
-  }
 
-  private Operand element(Statement.Define define, List<Operand> operands) {
-    return switch (define.operation()) {
-      case Operation.BlockIndex _ -> emit.compute(Opcode.BLOCK_INDEX, Kind.I32);
-      case Operation.Size(Expr size) -> global.size(size);
-      case Operation.Scalar(String name) -> global.argument(new Argument.Scalar(name), Kind.F32);
-      default -> elements.evaluate(define, operands);
-    };
-  }
-
-  private void scan(Statement.Scan scan) {
-    List<Held<Operand>> operands = held(layouts.uses(scan));
-    int members = scan.elements().size();
-    List<Held<Operand>> tiles =
-        new Scanner(emit, conversions, scan, operands.subList(members, 2 * members))
-            .run(operands.subList(0, members));
-    List<Value> results =
-        Stream.of(scan.inclusive(), scan.exclusive(), scan.total()).flatMap(List::stream).toList();
-    for (int i = 0; i < results.size(); i++) {
-      bind(results.get(i), List.of(tiles.get(i)));
+    private Operand element(Statement.Define define, List<Operand> operands) {
+        return switch (define.operation()) {
+            case Operation.BlockIndex _ -> emit.compute(Opcode.BLOCK_INDEX, Kind.I32);
+            case Operation.Size(Expr size) -> global.size(size);
+            case Operation.Scalar(String name) -> global.argument(new Argument.Scalar(name), Kind.F32);
+            default -> elements.evaluate(define, operands);
+        };
     }
-  }
 
-  private void loop(Statement.Loop loop) {
-    List<Statement.Stage> stages =
-        loop.body().stream()
-            .filter(Statement.Stage.class::isInstance)
-            .map(Statement.Stage.class::cast)
-            .toList();
-    if (loop.stages() == 1 || stages.isEmpty()) {
-      emit.loop(
-          scalar(loop.count()),
-          index -> {
-            bindIndex(loop, index);
-            loop.body().forEach(this::lower);
-          });
-      return;
+    private void scan(Statement.Scan scan) {
+        List<Held<Operand>> operands = held(layouts.uses(scan));
+        int members = scan.elements().size();
+        List<Held<Operand>> tiles = new Scanner(emit, conversions, scan, operands.subList(members, 2 * members))
+                .run(operands.subList(0, members));
+        List<Value> results = Stream.of(scan.inclusive(), scan.exclusive(), scan.total())
+                .flatMap(List::stream)
+                .toList();
+        for (int i = 0; i < results.size(); i++) {
+            bind(results.get(i), List.of(tiles.get(i)));
+        }
     }
-    List<Accumulator> running =
-        Accumulators.of(loop, stages.stream().map(Statement.Stage::buffer).toList(), layouts);
-    List<Statement> rest = new ArrayList<>(loop.body());
-    rest.removeAll(stages);
-    running.forEach(sum -> rest.removeAll(List.of(sum.get(), sum.set())));
-    staging.pipeline(
-        stages,
-        loop.stages(),
-        scalar(loop.count()),
-        iteration -> scalarsAt(loop, iteration),
-        running.stream().flatMap(sum -> registers(sum.set().variable()).items().stream()).toList(),
-        (index, staged, fetch) -> {
-          bindIndex(loop, index);
-          buffers.putAll(staged);
-          iterate(rest, running, fetch);
-        });
-  }
 
-  private void bindIndex(Statement.Loop loop, Operand index) {
-    bind(loop.index(), List.of(new Held<>(layouts.scalar(), List.of(index))));
-  }
-
-  /** The fetch goes first, unless it can be issued while tensor cores work on a product. */
-  private void iterate(List<Statement> statements, List<Accumulator> running, Runnable fetch) {
-    Runnable meanwhile = fetch;
-    if (statements.stream().noneMatch(this::isGroupProduct)) {
-      fetch.run();
-    }
-    for (Statement statement : statements) {
-      if (statement instanceof Statement.Define define && isGroupProduct(define)) {
-        emit.add(new Instruction.Source(define.at()));
-        multiply(define, running, meanwhile);
-        meanwhile = () -> {};
-      } else {
-        lower(statement);
-      }
-    }
-  }
-
-  private boolean isGroupProduct(Statement statement) {
-    return statement instanceof Statement.Define define
-        && layouts.groupProducts().of(define.result()).isPresent();
-  }
-
-  private void multiply(Statement.Define define, List<Accumulator> running, Runnable meanwhile) {
-    GroupProducts.Product product = layouts.groupProducts().of(define.result()).orElseThrow();
-    GroupMultiplier multiplier = new GroupMultiplier(emit, shared, product, this::place);
-    running.stream()
-        .filter(sum -> sum.product().equals(define))
-        .findFirst()
-        .ifPresentOrElse(
-            sum -> multiplier.accumulate(registers(sum.set().variable()), meanwhile),
-            () -> {
-              List<Held<Operand>> operands = held(layouts.uses(define, product.layout()));
-              bind(define.result(), List.of(multiplier.multiply(operands, meanwhile)));
+    private void loop(Statement.Loop loop) {
+        List<Statement.Stage> stages = loop.body().stream()
+                .filter(Statement.Stage.class::isInstance)
+                .map(Statement.Stage.class::cast)
+                .toList();
+        if (loop.stages() == 1 || stages.isEmpty()) {
+            emit.loop(scalar(loop.count()), index -> {
+                bindIndex(loop, index);
+                loop.body().forEach(this::lower);
             });
-  }
+            return;
+        }
+        List<Accumulator> running = Accumulators.of(
+                loop, stages.stream().map(Statement.Stage::buffer).toList(), layouts);
+        List<Statement> rest = new ArrayList<>(loop.body());
+        rest.removeAll(stages);
+        running.forEach(sum -> rest.removeAll(List.of(sum.get(), sum.set())));
+        staging.pipeline(
+                stages,
+                loop.stages(),
+                scalar(loop.count()),
+                iteration -> scalarsAt(loop, iteration),
+                running.stream()
+                        .flatMap(sum -> registers(sum.set().variable()).items().stream())
+                        .toList(),
+                (index, staged, fetch) -> {
+                    bindIndex(loop, index);
+                    buffers.putAll(staged);
+                    iterate(rest, running, fetch);
+                });
+    }
 
-  private Held<Register> registers(Variable variable) {
-    return Objects.requireNonNull(variables.get(variable));
-  }
+    private void bindIndex(Statement.Loop loop, Operand index) {
+        bind(loop.index(), List.of(new Held<>(layouts.scalar(), List.of(index))));
+    }
 
-  /** Computes the scalars of a loop's body anew, as they will be in another iteration. */
-  private Function<Value, Operand> scalarsAt(Statement.Loop loop, Operand iteration) {
-    return value ->
-        value.equals(loop.index())
-            ? iteration
-            : Accumulators.definition(loop, value)
-                .map(
-                    define -> {
-                      List<Operand> operands =
-                          define.operands().stream().map(scalarsAt(loop, iteration)).toList();
-                      return View.of(define.operation(), value.type()).isPresent()
-                          ? operands.getFirst()
-                          : element(define, operands);
-                    })
-                .orElseGet(() -> scalar(value));
-  }
+    /** The fetch goes first, unless it can be issued while tensor cores work on a product. */
+    private void iterate(List<Statement> statements, List<Accumulator> running, Runnable fetch) {
+        Runnable meanwhile = fetch;
+        if (statements.stream().noneMatch(this::isGroupProduct)) {
+            fetch.run();
+        }
+        for (Statement statement : statements) {
+            if (statement instanceof Statement.Define define && isGroupProduct(define)) {
+                emit.add(new Instruction.Source(define.at()));
+                multiply(define, running, meanwhile);
+                meanwhile = () -> {};
+            } else {
+                lower(statement);
+            }
+        }
+    }
 
-  private GlobalMemory.Access access(Window window, Layout layout) {
-    List<Held<Operand>> operands = held(layouts.uses(window, layout));
-    int tiles = window.lookup() == null ? 0 : window.lookup().operands().size();
-    return global.access(
-        window, this::scalar, operands.subList(operands.size() - tiles, operands.size()));
-  }
+    private boolean isGroupProduct(Statement statement) {
+        return statement instanceof Statement.Define define
+                && layouts.groupProducts().of(define.result()).isPresent();
+    }
 
-  private Place place(Buffer.Part part) {
-    Place whole = Objects.requireNonNull(buffers.get(part.buffer()));
-    TileType type = part.buffer().type();
-    List<SharedMemory.Choice> choices =
-        IntStream.range(0, type.rank())
-            .mapToObj(
-                axis ->
-                    new SharedMemory.Choice(
+    private void multiply(Statement.Define define, List<Accumulator> running, Runnable meanwhile) {
+        GroupProducts.Product product =
+                layouts.groupProducts().of(define.result()).orElseThrow();
+        GroupMultiplier multiplier = new GroupMultiplier(emit, shared, product, this::place);
+        running.stream()
+                .filter(sum -> sum.product().equals(define))
+                .findFirst()
+                .ifPresentOrElse(
+                        sum -> multiplier.accumulate(registers(sum.set().variable()), meanwhile), () -> {
+                            List<Held<Operand>> operands = held(layouts.uses(define, product.layout()));
+                            bind(define.result(), List.of(multiplier.multiply(operands, meanwhile)));
+                        });
+    }
+
+    private Held<Register> registers(Variable variable) {
+        return Objects.requireNonNull(variables.get(variable));
+    }
+
+    /** Computes the scalars of a loop's body anew, as they will be in another iteration. */
+    private Function<Value, Operand> scalarsAt(Statement.Loop loop, Operand iteration) {
+        return value -> value.equals(loop.index())
+                ? iteration
+                : Accumulators.definition(loop, value)
+                        .map(define -> {
+                            List<Operand> operands = define.operands().stream()
+                                    .map(scalarsAt(loop, iteration))
+                                    .toList();
+                            return View.of(define.operation(), value.type()).isPresent()
+                                    ? operands.getFirst()
+                                    : element(define, operands);
+                        })
+                        .orElseGet(() -> scalar(value));
+    }
+
+    private GlobalMemory.Access access(Window window, Layout layout) {
+        List<Held<Operand>> operands = held(layouts.uses(window, layout));
+        int tiles = window.lookup() == null ? 0 : window.lookup().operands().size();
+        return global.access(window, this::scalar, operands.subList(operands.size() - tiles, operands.size()));
+    }
+
+    private Place place(Buffer.Part part) {
+        Place whole = Objects.requireNonNull(buffers.get(part.buffer()));
+        TileType type = part.buffer().type();
+        List<SharedMemory.Choice> choices = IntStream.range(0, type.rank())
+                .mapToObj(axis -> new SharedMemory.Choice(
                         scalar(part.blocks().get(axis)),
                         Bits.axis(type, axis) & -(part.sizes().get(axis) * type.stride(axis))))
-            .toList();
-    return new Place(whole.storage(), whole.slot(), choices);
-  }
-
-  private void bind(Value value, List<Held<Operand>> computed) {
-    computed.forEach(tile -> values.put(new Use(value, tile.layout()), tile));
-    for (Layout layout : layouts.converted(value)) {
-      Held<Operand> tile =
-          computed.stream()
-              .filter(t -> t.layout().matches(layout))
-              .findFirst()
-              .orElse(computed.getFirst());
-      values.put(new Use(value, layout), conversions.convert(tile, value.type().element(), layout));
+                .toList();
+        return new Place(whole.storage(), whole.slot(), choices);
     }
-  }
 
-  /** The tile that a statement puts somewhere: its last operand. */
-  private Held<Operand> stored(Statement statement) {
-    return held(layouts.uses(statement)).getLast();
-  }
+    private void bind(Value value, List<Held<Operand>> computed) {
+        computed.forEach(tile -> values.put(new Use(value, tile.layout()), tile));
+        for (Layout layout : layouts.converted(value)) {
+            Held<Operand> tile = computed.stream()
+                    .filter(t -> t.layout().matches(layout))
+                    .findFirst()
+                    .orElse(computed.getFirst());
+            values.put(
+                    new Use(value, layout),
+                    conversions.convert(tile, value.type().element(), layout));
+        }
+    }
 
-  private Operand scalar(Value value) {
-    return held(List.of(new Use(value, layouts.scalar()))).getFirst().at(0);
-  }
+    /** The tile that a statement puts somewhere: its last operand. */
+    private Held<Operand> stored(Statement statement) {
+        return held(layouts.uses(statement)).getLast();
+    }
 
-  private List<Held<Operand>> held(List<Use> uses) {
-    return uses.stream()
-        .map(use -> Objects.requireNonNull(values.get(use), use::toString))
-        .toList();
-  }
+    private Operand scalar(Value value) {
+        return held(List.of(new Use(value, layouts.scalar()))).getFirst().at(0);
+    }
+
+    private List<Held<Operand>> held(List<Use> uses) {
+        return uses.stream()
+                .map(use -> Objects.requireNonNull(values.get(use), use::toString))
+                .toList();
+    }
 }

@@ -21,184 +21,171 @@ import java.util.stream.IntStream;
 
 /** Copies windows into shared memory, at once or ahead of the iteration that needs them. */
 final class Staging {
-  private static final int SMALLEST_ASYNC_BYTES = 4;
+    private static final int SMALLEST_ASYNC_BYTES = 4;
 
-  /** How many iterations before its load a ragged tile is asked into the L2 cache. */
-  private static final int WARM_AHEAD = 2;
+    /** How many iterations before its load a ragged tile is asked into the L2 cache. */
+    private static final int WARM_AHEAD = 2;
 
-  private final Emitter emit;
-  private final GlobalMemory global;
-  private final SharedMemory shared;
-  private final int warps;
+    private final Emitter emit;
+    private final GlobalMemory global;
+    private final SharedMemory shared;
+    private final int warps;
 
-  Staging(Emitter emit, GlobalMemory global, SharedMemory shared, int warps) {
-    this.emit = emit;
-    this.global = global;
-    this.shared = shared;
-    this.warps = warps;
-  }
-
-  /** Lowers one iteration of a pipelined loop. */
-  interface Body {
-    /**
-     * Emits the iteration.
-     *
-     * @param staged where its buffers are
-     * @param fetch starts a later iteration's copies; to be run once
-     */
-    void lower(Operand index, Map<Buffer, Place> staged, Runnable fetch);
-  }
-
-  Place stageNow(Statement.Stage stage, Function<Value, Operand> scalars) {
-    Place place = new Place(shared.allocate(stage.buffer(), 1), Operand.of(0));
-    start(global.access(stage.source(), scalars), place, Operand.TRUE, Mode.WRITE).run();
-    emit.add(new Instruction.CommitCopies());
-    emit.add(new Instruction.WaitCopies(0));
-    shared.publish(List.of(place.storage()));
-    return place;
-  }
-
-  /**
-   * Fetches iterations ahead, into a ring of {@code depth} slots. One barrier does two jobs: it
-   * publishes the slot that has arrived, and frees the one that the last iteration read. If
-   * products run on into the next iteration, it frees the slot before that.
-   *
-   * @param scalarsAt the scalars of the loop's body, as they will be in some iteration
-   * @param running the sums of such products
-   */
-  void pipeline(
-      List<Statement.Stage> stages,
-      int depth,
-      Operand count,
-      Function<Operand, Function<Value, Operand>> scalarsAt,
-      List<Operand.Register> running,
-      Body body) {
-    Ring ring = new Ring(stages, depth, count, scalarsAt);
-    int ahead = depth - (running.isEmpty() ? 1 : 2);
-    IntStream.range(0, ahead)
-        .mapToObj(i -> ring.fetch(Operand.of(i), Operand.of(i), Mode.WRITE))
-        .toList()
-        .forEach(Runnable::run);
-    Operand.Register lastRead = emit.register(Kind.I32);
-    emit.add(new Instruction.Move(lastRead, Operand.of(depth - 1)));
-    if (!running.isEmpty()) {
-      // Otherwise the sums start on two paths, of which one skips the loop, and ptxas serialises.
-      emit.add(new Instruction.FenceProducts(running, List.of()));
+    Staging(Emitter emit, GlobalMemory global, SharedMemory shared, int warps) {
+        this.emit = emit;
+        this.global = global;
+        this.shared = shared;
+        this.warps = warps;
     }
-    emit.loop(
-        count,
-        iteration -> {
-          Operand last = emit.snapshot(lastRead);
-          Operand slot = step(last, 1, depth - 1, 0);
-          Operand spare = running.isEmpty() ? last : step(last, -1, 0, depth - 1);
-          emit.add(new Instruction.Move(lastRead, slot));
-          emit.add(new Instruction.WaitCopies(ahead - 1));
-          shared.publish(ring.storages);
-          emit.add(new Instruction.Barrier(true));
-          List<Runnable> finishes = new ArrayList<>();
-          body.lower(
-              iteration,
-              ring.places(slot),
-              () -> {
+
+    /** Lowers one iteration of a pipelined loop. */
+    interface Body {
+        /**
+         * Emits the iteration.
+         *
+         * @param staged where its buffers are
+         * @param fetch starts a later iteration's copies; to be run once
+         */
+        void lower(Operand index, Map<Buffer, Place> staged, Runnable fetch);
+    }
+
+    Place stageNow(Statement.Stage stage, Function<Value, Operand> scalars) {
+        Place place = new Place(shared.allocate(stage.buffer(), 1), Operand.of(0));
+        start(global.access(stage.source(), scalars), place, Operand.TRUE, Mode.WRITE)
+                .run();
+        emit.add(new Instruction.CommitCopies());
+        emit.add(new Instruction.WaitCopies(0));
+        shared.publish(List.of(place.storage()));
+        return place;
+    }
+
+    /**
+     * Fetches iterations ahead, into a ring of {@code depth} slots. One barrier does two jobs: it publishes the slot
+     * that has arrived, and frees the one that the last iteration read. If products run on into the next iteration, it
+     * frees the slot before that.
+     *
+     * @param scalarsAt the scalars of the loop's body, as they will be in some iteration
+     * @param running the sums of such products
+     */
+    void pipeline(
+            List<Statement.Stage> stages,
+            int depth,
+            Operand count,
+            Function<Operand, Function<Value, Operand>> scalarsAt,
+            List<Operand.Register> running,
+            Body body) {
+        Ring ring = new Ring(stages, depth, count, scalarsAt);
+        int ahead = depth - (running.isEmpty() ? 1 : 2);
+        IntStream.range(0, ahead)
+                .mapToObj(i -> ring.fetch(Operand.of(i), Operand.of(i), Mode.WRITE))
+                .toList()
+                .forEach(Runnable::run);
+        Operand.Register lastRead = emit.register(Kind.I32);
+        emit.add(new Instruction.Move(lastRead, Operand.of(depth - 1)));
+        if (!running.isEmpty()) {
+            // Otherwise the sums start on two paths, of which one skips the loop, and ptxas serialises.
+            emit.add(new Instruction.FenceProducts(running, List.of()));
+        }
+        emit.loop(count, iteration -> {
+            Operand last = emit.snapshot(lastRead);
+            Operand slot = step(last, 1, depth - 1, 0);
+            Operand spare = running.isEmpty() ? last : step(last, -1, 0, depth - 1);
+            emit.add(new Instruction.Move(lastRead, slot));
+            emit.add(new Instruction.WaitCopies(ahead - 1));
+            shared.publish(ring.storages);
+            emit.add(new Instruction.Barrier(true));
+            List<Runnable> finishes = new ArrayList<>();
+            body.lower(iteration, ring.places(slot), () -> {
                 finishes.add(ring.fetch(emit.plus(iteration, ahead), spare, Mode.PREFETCH));
                 ring.warm(emit.plus(iteration, ahead + WARM_AHEAD));
-              });
-          finishes.forEach(Runnable::run);
+            });
+            finishes.forEach(Runnable::run);
         });
-    if (!running.isEmpty()) {
-      emit.add(new Instruction.WaitProducts(0, running, List.of()));
-    }
-    emit.add(new Instruction.WaitCopies(0));
-    emit.add(new Instruction.Barrier(true));
-  }
-
-  /** A slot's neighbour in the ring, where {@code end} is followed by {@code start}. */
-  private Operand step(Operand slot, int direction, int end, int start) {
-    return emit.select(
-        emit.apply(Primitive.EQ, slot, Operand.of(end)),
-        Operand.of(start),
-        emit.plus(slot, direction));
-  }
-
-  private final class Ring {
-    private final List<Statement.Stage> stages;
-    private final Operand count;
-    private final Function<Operand, Function<Value, Operand>> scalarsAt;
-    private final List<SharedMemory.Storage> storages;
-
-    Ring(
-        List<Statement.Stage> stages,
-        int depth,
-        Operand count,
-        Function<Operand, Function<Value, Operand>> scalarsAt) {
-      this.stages = stages;
-      this.count = count;
-      this.scalarsAt = scalarsAt;
-      storages = stages.stream().map(s -> shared.allocate(s.buffer(), depth)).toList();
+        if (!running.isEmpty()) {
+            emit.add(new Instruction.WaitProducts(0, running, List.of()));
+        }
+        emit.add(new Instruction.WaitCopies(0));
+        emit.add(new Instruction.Barrier(true));
     }
 
-    /** Starts the copies of one iteration, and returns what finishes them. */
-    Runnable fetch(Operand iteration, Operand slot, Mode mode) {
-      Function<Value, Operand> scalars = scalarsAt.apply(iteration);
-      Operand exists = emit.apply(Primitive.LT, iteration, count);
-      List<Runnable> finishes = new ArrayList<>();
-      for (int i = 0; i < stages.size(); i++) {
-        emit.add(new Instruction.Source(stages.get(i).at()));
-        finishes.add(
-            start(
-                global.access(stages.get(i).source(), scalars),
-                new Place(storages.get(i), slot),
-                exists,
-                mode));
-      }
-      emit.add(new Instruction.CommitCopies());
-      return () -> finishes.forEach(Runnable::run);
+    /** A slot's neighbour in the ring, where {@code end} is followed by {@code start}. */
+    private Operand step(Operand slot, int direction, int end, int start) {
+        return emit.select(
+                emit.apply(Primitive.EQ, slot, Operand.of(end)), Operand.of(start), emit.plus(slot, direction));
+    }
+
+    private final class Ring {
+        private final List<Statement.Stage> stages;
+        private final Operand count;
+        private final Function<Operand, Function<Value, Operand>> scalarsAt;
+        private final List<SharedMemory.Storage> storages;
+
+        Ring(
+                List<Statement.Stage> stages,
+                int depth,
+                Operand count,
+                Function<Operand, Function<Value, Operand>> scalarsAt) {
+            this.stages = stages;
+            this.count = count;
+            this.scalarsAt = scalarsAt;
+            storages =
+                    stages.stream().map(s -> shared.allocate(s.buffer(), depth)).toList();
+        }
+
+        /** Starts the copies of one iteration, and returns what finishes them. */
+        Runnable fetch(Operand iteration, Operand slot, Mode mode) {
+            Function<Value, Operand> scalars = scalarsAt.apply(iteration);
+            Operand exists = emit.apply(Primitive.LT, iteration, count);
+            List<Runnable> finishes = new ArrayList<>();
+            for (int i = 0; i < stages.size(); i++) {
+                emit.add(new Instruction.Source(stages.get(i).at()));
+                finishes.add(start(
+                        global.access(stages.get(i).source(), scalars),
+                        new Place(storages.get(i), slot),
+                        exists,
+                        mode));
+            }
+            emit.add(new Instruction.CommitCopies());
+            return () -> finishes.forEach(Runnable::run);
+        }
+
+        /** A load into a register has just one iteration to arrive, so a short one had better hit L2. */
+        void warm(Operand iteration) {
+            for (Statement.Stage stage : stages) {
+                GlobalMemory.Access source = global.access(stage.source(), scalarsAt.apply(iteration));
+                TileType type = stage.buffer().type();
+                Layout layout = Blocked.consecutive(type.size(), 1, warps);
+                if (!isAsync(source, type) && layout.registerCount() == 1) {
+                    Operand wanted =
+                            emit.and(emit.apply(Primitive.LT, iteration, count), emit.threadLacks(layout.copyMask()));
+                    source.pieces(layout, 1, wanted)
+                            .forEach(piece -> emit.add(new Instruction.Prefetch(piece.address(), piece.exists())));
+                }
+            }
+        }
+
+        Map<Buffer, Place> places(Operand slot) {
+            return IntStream.range(0, stages.size())
+                    .boxed()
+                    .collect(Collectors.toMap(i -> stages.get(i).buffer(), i -> new Place(storages.get(i), slot)));
+        }
+    }
+
+    private static boolean isAsync(GlobalMemory.Access source, TileType type) {
+        return source.widest() * type.element().bytes() >= SMALLEST_ASYNC_BYTES;
     }
 
     /**
-     * A load into a register has just one iteration to arrive, so a short one had better hit L2.
+     * Starts a copy, and returns what finishes it. Rows too ragged for {@code cp.async} wait in registers until then.
      */
-    void warm(Operand iteration) {
-      for (Statement.Stage stage : stages) {
-        GlobalMemory.Access source = global.access(stage.source(), scalarsAt.apply(iteration));
-        TileType type = stage.buffer().type();
-        Layout layout = Blocked.consecutive(type.size(), 1, warps);
-        if (!isAsync(source, type) && layout.registerCount() == 1) {
-          Operand wanted =
-              emit.and(
-                  emit.apply(Primitive.LT, iteration, count), emit.threadLacks(layout.copyMask()));
-          source
-              .pieces(layout, 1, wanted)
-              .forEach(
-                  piece -> emit.add(new Instruction.Prefetch(piece.address(), piece.exists())));
+    private Runnable start(GlobalMemory.Access source, Place target, Operand exists, Mode mode) {
+        int vector = source.widest();
+        Layout layout = Blocked.consecutive(target.storage().type().size(), vector, warps);
+        if (isAsync(source, target.storage().type())) {
+            shared.copyAsync(target, layout, vector, source.pieces(layout, vector, exists), mode);
+            return () -> {};
         }
-      }
+        Held<Operand> tile = source.load(layout, emit.and(exists, emit.threadLacks(layout.copyMask())));
+        return () -> shared.write(target, tile, mode);
     }
-
-    Map<Buffer, Place> places(Operand slot) {
-      return IntStream.range(0, stages.size())
-          .boxed()
-          .collect(
-              Collectors.toMap(i -> stages.get(i).buffer(), i -> new Place(storages.get(i), slot)));
-    }
-  }
-
-  private static boolean isAsync(GlobalMemory.Access source, TileType type) {
-    return source.widest() * type.element().bytes() >= SMALLEST_ASYNC_BYTES;
-  }
-
-  /**
-   * Starts a copy, and returns what finishes it. Rows too ragged for {@code cp.async} wait in
-   * registers until then.
-   */
-  private Runnable start(GlobalMemory.Access source, Place target, Operand exists, Mode mode) {
-    int vector = source.widest();
-    Layout layout = Blocked.consecutive(target.storage().type().size(), vector, warps);
-    if (isAsync(source, target.storage().type())) {
-      shared.copyAsync(target, layout, vector, source.pieces(layout, vector, exists), mode);
-      return () -> {};
-    }
-    Held<Operand> tile = source.load(layout, emit.and(exists, emit.threadLacks(layout.copyMask())));
-    return () -> shared.write(target, tile, mode);
-  }
 }

@@ -11,111 +11,99 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Places regions in shared memory and guards them with barriers. Regions share memory when their
- * lives are apart, but not at the price of a barrier inside a loop, unless they would not fit.
+ * Places regions in shared memory and guards them with barriers. Regions share memory when their lives are apart, but
+ * not at the price of a barrier inside a loop, unless they would not fit.
  */
 public record Placement(List<Region> regions, List<Instruction> body) {
-  /**
-   * A region that wants a place.
-   *
-   * @param loopDepth how many loops enclose its declaration; it keeps its data through deeper ones
-   */
-  public record Request(String name, int bytes, int alignment, int loopDepth) {}
+    /**
+     * A region that wants a place.
+     *
+     * @param loopDepth how many loops enclose its declaration; it keeps its data through deeper ones
+     */
+    public record Request(String name, int bytes, int alignment, int loopDepth) {}
 
-  private record Life(int first, int last) {
-    Life cover(Life other) {
-      return new Life(Math.min(first, other.first), Math.max(last, other.last));
-    }
-
-    boolean meets(Life other) {
-      return first <= other.last && other.first <= last;
-    }
-  }
-
-  public static Placement of(List<Request> requests, List<Instruction> body, int limit) {
-    Map<Integer, Life> lives = lives(requests, body);
-    Set<Set<Integer>> costly = new HashSet<>();
-    Barriers.insert(
-        body,
-        (earlier, later, inLoop) -> {
-          if (inLoop) {
-            costly.add(Set.of(earlier, later));
-          }
-          return false;
-        });
-    List<Region> roomy = place(requests, lives, costly);
-    List<Region> regions =
-        roomy.stream().allMatch(region -> end(region) <= limit)
-            ? roomy
-            : place(requests, lives, Set.of());
-    return new Placement(
-        regions, Barriers.insert(body, (a, b, _) -> overlap(regions.get(a), regions.get(b))));
-  }
-
-  private static Map<Integer, Life> lives(List<Request> requests, List<Instruction> body) {
-    Map<Integer, Life> lives = new TreeMap<>();
-    List<Life> loops = new ArrayList<>();
-    int position = 0;
-    for (Instruction instruction : Instruction.flatten(body)) {
-      Life here = new Life(position, position);
-      position++;
-      loops.removeIf(loop -> !loop.meets(here));
-      if (instruction instanceof Instruction.Loop loop) {
-        loops.add(new Life(here.first, here.first + Instruction.flatten(loop.body()).size()));
-      }
-      instruction
-          .sharedAccesses()
-          .forEach(
-              access -> {
-                int depth = requests.get(access.region()).loopDepth();
-                lives.merge(
-                    access.region(), loops.size() > depth ? loops.get(depth) : here, Life::cover);
-              });
-    }
-    return lives;
-  }
-
-  /** Largest first, each at the lowest offset that is free for all its life. */
-  private static List<Region> place(
-      List<Request> requests, Map<Integer, Life> lives, Set<Set<Integer>> apart) {
-    List<Region> regions =
-        new ArrayList<>(
-            requests.stream().map(request -> new Region(request.name(), 0, 0)).toList());
-    Comparator<Map.Entry<Integer, Life>> bySize =
-        Comparator.comparingInt(entry -> -requests.get(entry.getKey()).bytes());
-    for (Map.Entry<Integer, Life> entry : lives.entrySet().stream().sorted(bySize).toList()) {
-      int id = entry.getKey();
-      List<Region> obstacles =
-          lives.entrySet().stream()
-              .filter(other -> other.getKey() != id)
-              .filter(
-                  other ->
-                      other.getValue().meets(entry.getValue())
-                          || apart.contains(Set.of(id, other.getKey())))
-              .map(other -> regions.get(other.getKey()))
-              .sorted(Comparator.comparingInt(Region::offset))
-              .toList();
-      Region region = new Region(requests.get(id).name(), 0, requests.get(id).bytes());
-      int alignment = requests.get(id).alignment();
-      for (Region obstacle : obstacles) {
-        if (overlap(region, obstacle)) {
-          region =
-              new Region(
-                  region.name(),
-                  Math.ceilDiv(end(obstacle), alignment) * alignment,
-                  region.bytes());
+    private record Life(int first, int last) {
+        Life cover(Life other) {
+            return new Life(Math.min(first, other.first), Math.max(last, other.last));
         }
-      }
-      regions.set(id, region);
+
+        boolean meets(Life other) {
+            return first <= other.last && other.first <= last;
+        }
     }
-    return List.copyOf(regions);
-  }
 
-  private static boolean overlap(Region a, Region b) {
-    return a.offset() < end(b) && b.offset() < end(a);
-  }
+    public static Placement of(List<Request> requests, List<Instruction> body, int limit) {
+        Map<Integer, Life> lives = lives(requests, body);
+        Set<Set<Integer>> costly = new HashSet<>();
+        Barriers.insert(body, (earlier, later, inLoop) -> {
+            if (inLoop) {
+                costly.add(Set.of(earlier, later));
+            }
+            return false;
+        });
+        List<Region> roomy = place(requests, lives, costly);
+        List<Region> regions =
+                roomy.stream().allMatch(region -> end(region) <= limit) ? roomy : place(requests, lives, Set.of());
+        return new Placement(regions, Barriers.insert(body, (a, b, _) -> overlap(regions.get(a), regions.get(b))));
+    }
 
-  private static int end(Region region) {
-    return region.offset() + region.bytes();
-  }
+    private static Map<Integer, Life> lives(List<Request> requests, List<Instruction> body) {
+        Map<Integer, Life> lives = new TreeMap<>();
+        List<Life> loops = new ArrayList<>();
+        int position = 0;
+        for (Instruction instruction : Instruction.flatten(body)) {
+            Life here = new Life(position, position);
+            position++;
+            loops.removeIf(loop -> !loop.meets(here));
+            if (instruction instanceof Instruction.Loop loop) {
+                loops.add(new Life(
+                        here.first,
+                        here.first + Instruction.flatten(loop.body()).size()));
+            }
+            instruction.sharedAccesses().forEach(access -> {
+                int depth = requests.get(access.region()).loopDepth();
+                lives.merge(access.region(), loops.size() > depth ? loops.get(depth) : here, Life::cover);
+            });
+        }
+        return lives;
+    }
+
+    /** Largest first, each at the lowest offset that is free for all its life. */
+    private static List<Region> place(List<Request> requests, Map<Integer, Life> lives, Set<Set<Integer>> apart) {
+        List<Region> regions = new ArrayList<>(requests.stream()
+                .map(request -> new Region(request.name(), 0, 0))
+                .toList());
+        Comparator<Map.Entry<Integer, Life>> bySize =
+                Comparator.comparingInt(entry -> -requests.get(entry.getKey()).bytes());
+        for (Map.Entry<Integer, Life> entry :
+                lives.entrySet().stream().sorted(bySize).toList()) {
+            int id = entry.getKey();
+            List<Region> obstacles = lives.entrySet().stream()
+                    .filter(other -> other.getKey() != id)
+                    .filter(other ->
+                            other.getValue().meets(entry.getValue()) || apart.contains(Set.of(id, other.getKey())))
+                    .map(other -> regions.get(other.getKey()))
+                    .sorted(Comparator.comparingInt(Region::offset))
+                    .toList();
+            Region region =
+                    new Region(requests.get(id).name(), 0, requests.get(id).bytes());
+            int alignment = requests.get(id).alignment();
+            for (Region obstacle : obstacles) {
+                if (overlap(region, obstacle)) {
+                    region = new Region(
+                            region.name(), Math.ceilDiv(end(obstacle), alignment) * alignment, region.bytes());
+                }
+            }
+            regions.set(id, region);
+        }
+        return List.copyOf(regions);
+    }
+
+    private static boolean overlap(Region a, Region b) {
+        return a.offset() < end(b) && b.offset() < end(a);
+    }
+
+    private static int end(Region region) {
+        return region.offset() + region.bytes();
+    }
 }

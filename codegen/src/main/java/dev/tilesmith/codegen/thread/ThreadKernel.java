@@ -11,19 +11,22 @@ import java.util.List;
  * @param regions its shared memory; regions that are never in use together may overlap
  */
 public record ThreadKernel(
-    String name,
-    int threads,
-    int residentBlocks,
-    List<Argument> arguments,
-    int registerCount,
-    List<Region> regions,
-    List<Instruction> body) {
+        String name,
+        int threads,
+        int residentBlocks,
+        List<Argument> arguments,
+        int registerCount,
+        List<Region> regions,
+        List<Instruction> body) {
 
-  /** {@code bytes} of shared memory, starting {@code offset} bytes in. */
-  public record Region(String name, int offset, int bytes) {}
+    /** {@code bytes} of shared memory, starting {@code offset} bytes in. */
+    public record Region(String name, int offset, int bytes) {}
 
-  /** The dynamic shared memory to launch it with. */
-  public int sharedBytes() {
-    return regions.stream().mapToInt(region -> region.offset() + region.bytes()).max().orElse(0);
-  }
+    /** The dynamic shared memory to launch it with. */
+    public int sharedBytes() {
+        return regions.stream()
+                .mapToInt(region -> region.offset() + region.bytes())
+                .max()
+                .orElse(0);
+    }
 }

@@ -1,6 +1,4 @@
-/**
- * The thread IR: what one thread executes. It holds no CUDA text, so all of it can be simulated.
- */
+/** The thread IR: what one thread executes. It holds no CUDA text, so all of it can be simulated. */
 @NullMarked
 package dev.tilesmith.codegen.thread;
 

@@ -7,9 +7,4 @@ package dev.tilesmith.runtime.cuda;
  * @param sharedBytes the most shared memory that one block can have
  */
 public record GpuInfo(
-    String name,
-    int capability,
-    int multiprocessors,
-    int sharedBytes,
-    int l2Bytes,
-    long memoryBytes) {}
+        String name, int capability, int multiprocessors, int sharedBytes, int l2Bytes, long memoryBytes) {}

@@ -10,135 +10,131 @@ import java.util.Map;
 /**
  * The block that a core is simulating, and which of its memory accesses barriers put in order.
  *
- * <p>Time advances at each barrier. An access is remembered as a <i>stamp</i>: its time, line and
- * thread in one {@code long}. Time runs on from block to block, so old stamps need no clearing, and
- * zero is a stamp that is ordered before everything.
+ * <p>Time advances at each barrier. An access is remembered as a <i>stamp</i>: its time, line and thread in one
+ * {@code long}. Time runs on from block to block, so old stamps need no clearing, and zero is a stamp that is ordered
+ * before everything.
  */
 final class Block {
-  static final int WARP = 32;
+    static final int WARP = 32;
 
-  private static final int THREAD_BITS = 10;
-  private static final int LINE_BITS = 14;
-  private static final long TICK = 1L << (THREAD_BITS + LINE_BITS);
+    private static final int THREAD_BITS = 10;
+    private static final int LINE_BITS = 14;
+    private static final long TICK = 1L << (THREAD_BITS + LINE_BITS);
 
-  private final String kernel;
-  private final int threads;
-  private final List<Line> lines = new ArrayList<>();
-  private final Map<Location, Line> lineAt = new HashMap<>();
-  private long index;
-  private long start;
-  private long lastBlockBarrier;
-  private long now;
+    private final String kernel;
+    private final int threads;
+    private final List<Line> lines = new ArrayList<>();
+    private final Map<Location, Line> lineAt = new HashMap<>();
+    private long index;
+    private long start;
+    private long lastBlockBarrier;
+    private long now;
 
-  Block(String kernel, int threads) {
-    this.kernel = kernel;
-    this.threads = threads;
-  }
+    Block(String kernel, int threads) {
+        this.kernel = kernel;
+        this.threads = threads;
+    }
 
-  int threads() {
-    return threads;
-  }
+    int threads() {
+        return threads;
+    }
 
-  long index() {
-    return index;
-  }
+    long index() {
+        return index;
+    }
 
-  List<Line> lines() {
-    return lines;
-  }
+    List<Line> lines() {
+        return lines;
+    }
 
-  Line line(Location at) {
-    return lineAt.computeIfAbsent(
-        at,
-        _ -> {
-          lines.add(new Line(at, lines.size()));
-          return lines.getLast();
+    Line line(Location at) {
+        return lineAt.computeIfAbsent(at, _ -> {
+            lines.add(new Line(at, lines.size()));
+            return lines.getLast();
         });
-  }
-
-  void begin(long blockIndex) {
-    index = blockIndex;
-    barrier(true);
-    start = now;
-  }
-
-  void barrier(boolean wholeBlock) {
-    now += TICK;
-    if (wholeBlock) {
-      lastBlockBarrier = now;
     }
-  }
 
-  long stamp(Line line, int thread) {
-    return now | (((long) line.number() << THREAD_BITS) % TICK) | thread;
-  }
-
-  /** The same access, as if made now. */
-  long renewed(long stamp) {
-    return now | (stamp % TICK);
-  }
-
-  boolean isOfThisBlock(long stamp) {
-    return stamp >= start;
-  }
-
-  /** Whether an earlier access is sure to be over when {@code thread} makes one now. */
-  boolean isOrdered(long stamp, int thread) {
-    return stamp < lastBlockBarrier
-        || thread(stamp) == thread
-        || (stamp < now && isSameWarp(stamp, thread));
-  }
-
-  /**
-   * Notes a read in {@code reads[at]} and {@code reads[at + 1]}. Two stamps stand for any number of
-   * readers: the latest, and one in another warp or, failing that, in another lane.
-   */
-  void noteRead(long[] reads, int at, long stamp) {
-    int thread = thread(stamp);
-    long latest = reads[at];
-    long other = reads[at + 1];
-    if (!isOrdered(latest, thread)
-        && (!isSameWarp(latest, thread) || other < lastBlockBarrier || isSameWarp(other, thread))) {
-      reads[at + 1] = latest;
+    void begin(long blockIndex) {
+        index = blockIndex;
+        barrier(true);
+        start = now;
     }
-    reads[at] = stamp;
-  }
 
-  /** One of the noted reads that may not be over when {@code thread} writes now, or else zero. */
-  long unorderedRead(long[] reads, int at, int thread) {
-    if (!isOrdered(reads[at + 1], thread)) {
-      return reads[at + 1];
+    void barrier(boolean wholeBlock) {
+        now += TICK;
+        if (wholeBlock) {
+            lastBlockBarrier = now;
+        }
     }
-    return isOrdered(reads[at], thread) ? 0 : reads[at];
-  }
 
-  /** Describes two accesses that nothing orders, such as "reads X" and "wrote". */
-  KernelFault race(Line line, int thread, String action, long earlier, String earlierAction) {
-    return fault(
-        line,
-        thread,
-        "%s, which thread %s %s at %s, with no %s barrier between"
-            .formatted(
-                action,
-                thread(earlier),
-                earlierAction,
-                location(earlier),
-                isSameWarp(earlier, thread) ? "warp or block" : "block"));
-  }
+    long stamp(Line line, int thread) {
+        return now | (((long) line.number() << THREAD_BITS) % TICK) | thread;
+    }
 
-  KernelFault fault(Line line, int thread, String problem) {
-    return new KernelFault(line.at(), kernel, index, "thread " + thread + " " + problem);
-  }
+    /** The same access, as if made now. */
+    long renewed(long stamp) {
+        return now | (stamp % TICK);
+    }
 
-  Location location(long stamp) {
-    return lines.get((int) (stamp % TICK >> THREAD_BITS)).at();
-  }
+    boolean isOfThisBlock(long stamp) {
+        return stamp >= start;
+    }
 
-  static int thread(long stamp) {
-    return (int) stamp & ((1 << THREAD_BITS) - 1);
-  }
+    /** Whether an earlier access is sure to be over when {@code thread} makes one now. */
+    boolean isOrdered(long stamp, int thread) {
+        return stamp < lastBlockBarrier || thread(stamp) == thread || (stamp < now && isSameWarp(stamp, thread));
+    }
 
-  private static boolean isSameWarp(long stamp, int thread) {
-    return thread(stamp) / WARP == thread / WARP;
-  }
+    /**
+     * Notes a read in {@code reads[at]} and {@code reads[at + 1]}. Two stamps stand for any number of readers: the
+     * latest, and one in another warp or, failing that, in another lane.
+     */
+    void noteRead(long[] reads, int at, long stamp) {
+        int thread = thread(stamp);
+        long latest = reads[at];
+        long other = reads[at + 1];
+        if (!isOrdered(latest, thread)
+                && (!isSameWarp(latest, thread) || other < lastBlockBarrier || isSameWarp(other, thread))) {
+            reads[at + 1] = latest;
+        }
+        reads[at] = stamp;
+    }
+
+    /** One of the noted reads that may not be over when {@code thread} writes now, or else zero. */
+    long unorderedRead(long[] reads, int at, int thread) {
+        if (!isOrdered(reads[at + 1], thread)) {
+            return reads[at + 1];
+        }
+        return isOrdered(reads[at], thread) ? 0 : reads[at];
+    }
+
+    /** Describes two accesses that nothing orders, such as "reads X" and "wrote". */
+    KernelFault race(Line line, int thread, String action, long earlier, String earlierAction) {
+        return fault(
+                line,
+                thread,
+                "%s, which thread %s %s at %s, with no %s barrier between"
+                        .formatted(
+                                action,
+                                thread(earlier),
+                                earlierAction,
+                                location(earlier),
+                                isSameWarp(earlier, thread) ? "warp or block" : "block"));
+    }
+
+    KernelFault fault(Line line, int thread, String problem) {
+        return new KernelFault(line.at(), kernel, index, "thread " + thread + " " + problem);
+    }
+
+    Location location(long stamp) {
+        return lines.get((int) (stamp % TICK >> THREAD_BITS)).at();
+    }
+
+    static int thread(long stamp) {
+        return (int) stamp & ((1 << THREAD_BITS) - 1);
+    }
+
+    private static boolean isSameWarp(long stamp, int thread) {
+        return thread(stamp) / WARP == thread / WARP;
+    }
 }

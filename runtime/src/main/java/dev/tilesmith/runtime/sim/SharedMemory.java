@@ -8,171 +8,170 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * A block's shared memory, in cells of two bytes: the smallest access. Each cell knows who wrote it
- * and who has read it since, and faults are found from that alone.
+ * A block's shared memory, in cells of two bytes: the smallest access. Each cell knows who wrote it and who has read it
+ * since, and faults are found from that alone.
  */
 final class SharedMemory {
-  private final Block block;
-  private final AsyncProxy proxy;
-  private final List<Region> regions;
-  private final short[] data;
-  private final long[] writes;
-  private final long[] reads;
-  private final int[] owningRegion;
+    private final Block block;
+    private final AsyncProxy proxy;
+    private final List<Region> regions;
+    private final short[] data;
+    private final long[] writes;
+    private final long[] reads;
+    private final int[] owningRegion;
 
-  /** Whether the last write is an asynchronous copy that its thread has not waited for. */
-  private final boolean[] inFlight;
+    /** Whether the last write is an asynchronous copy that its thread has not waited for. */
+    private final boolean[] inFlight;
 
-  /** The cells in flight, oldest first. */
-  private final int[] queue;
+    /** The cells in flight, oldest first. */
+    private final int[] queue;
 
-  private int queued;
+    private int queued;
 
-  /** How many cells of the queue each committed group has, oldest first. */
-  private final Deque<Integer> groups = new ArrayDeque<>();
+    /** How many cells of the queue each committed group has, oldest first. */
+    private final Deque<Integer> groups = new ArrayDeque<>();
 
-  private int uncommitted;
+    private int uncommitted;
 
-  SharedMemory(ThreadKernel kernel, Block block) {
-    this.block = block;
-    regions = kernel.regions();
-    int cells = Math.ceilDiv(kernel.sharedBytes(), 2);
-    data = new short[cells];
-    writes = new long[cells];
-    reads = new long[2 * cells];
-    owningRegion = new int[cells];
-    inFlight = new boolean[cells];
-    queue = new int[cells];
-    proxy = new AsyncProxy(cells);
-  }
-
-  AsyncProxy proxy() {
-    return proxy;
-  }
-
-  /** The address of a region's first byte. */
-  int start(int region) {
-    return regions.get(region).offset();
-  }
-
-  /** The first cell of an access, which must be aligned and lie within its region. */
-  int locate(int region, long offset, int bytes, Line line, int thread) {
-    Region within = regions.get(region);
-    if (offset < 0 || offset + bytes > within.bytes()) {
-      throw block.fault(
-          line,
-          thread,
-          "goes out of bounds: %s bytes at byte %s of shared '%s', which has %s"
-              .formatted(bytes, offset, within.name(), within.bytes()));
+    SharedMemory(ThreadKernel kernel, Block block) {
+        this.block = block;
+        regions = kernel.regions();
+        int cells = Math.ceilDiv(kernel.sharedBytes(), 2);
+        data = new short[cells];
+        writes = new long[cells];
+        reads = new long[2 * cells];
+        owningRegion = new int[cells];
+        inFlight = new boolean[cells];
+        queue = new int[cells];
+        proxy = new AsyncProxy(cells);
     }
-    int address = within.offset() + (int) offset;
-    if ((address & (bytes - 1)) != 0) {
-      throw block.fault(
-          line,
-          thread,
-          "is misaligned: %s bytes at byte %s of shared '%s', which starts at %s"
-              .formatted(bytes, offset, within.name(), within.offset()));
-    }
-    return address / 2;
-  }
 
-  short read(int region, int cell, Line line, int thread) {
-    long written = writes[cell];
-    if (inFlight[cell]
-        || owningRegion[cell] != region
-        || !block.isOfThisBlock(written)
-        || !block.isOrdered(written, thread)) {
-      throw badRead(region, cell, line, thread);
+    AsyncProxy proxy() {
+        return proxy;
     }
-    block.noteRead(reads, 2 * cell, block.stamp(line, thread));
-    return data[cell];
-  }
 
-  short readForProduct(int region, int cell, Line line, int thread) {
-    short value = read(region, cell, line, thread);
-    String problem = proxy.read(cell);
-    if (problem != null) {
-      throw block.fault(line, thread, "reads " + describe(region, cell) + " " + problem);
+    /** The address of a region's first byte. */
+    int start(int region) {
+        return regions.get(region).offset();
     }
-    return value;
-  }
 
-  void write(int region, int cell, short value, Line line, int thread) {
-    String problem = proxy.checkWrite(cell);
-    if (problem != null) {
-      throw block.fault(line, thread, "writes " + describe(region, cell) + " " + problem);
+    /** The first cell of an access, which must be aligned and lie within its region. */
+    int locate(int region, long offset, int bytes, Line line, int thread) {
+        Region within = regions.get(region);
+        if (offset < 0 || offset + bytes > within.bytes()) {
+            throw block.fault(
+                    line,
+                    thread,
+                    "goes out of bounds: %s bytes at byte %s of shared '%s', which has %s"
+                            .formatted(bytes, offset, within.name(), within.bytes()));
+        }
+        int address = within.offset() + (int) offset;
+        if ((address & (bytes - 1)) != 0) {
+            throw block.fault(
+                    line,
+                    thread,
+                    "is misaligned: %s bytes at byte %s of shared '%s', which starts at %s"
+                            .formatted(bytes, offset, within.name(), within.offset()));
+        }
+        return address / 2;
     }
-    if (inFlight[cell]) {
-      throw tooEarly("overwrites " + describe(region, cell), cell, line, thread);
-    }
-    long read = block.unorderedRead(reads, 2 * cell, thread);
-    if (read != 0) {
-      throw block.race(line, thread, "writes " + describe(region, cell), read, "read");
-    }
-    if (!block.isOrdered(writes[cell], thread)) {
-      throw block.race(line, thread, "writes " + describe(region, cell), writes[cell], "wrote");
-    }
-    data[cell] = value;
-    writes[cell] = block.stamp(line, thread);
-    owningRegion[cell] = region;
-    proxy.noteWrite(cell);
-  }
 
-  /** Makes the write just made to a cell an asynchronous one. */
-  void delay(int cell) {
-    inFlight[cell] = true;
-    queue[queued++] = cell;
-    uncommitted++;
-  }
-
-  void commit() {
-    groups.addLast(uncommitted);
-    uncommitted = 0;
-  }
-
-  /** A copy counts as written by its thread at the moment of the wait that covers it. */
-  void await(int pendingGroups) {
-    int landed = 0;
-    while (groups.size() > pendingGroups) {
-      landed += groups.removeFirst();
+    short read(int region, int cell, Line line, int thread) {
+        long written = writes[cell];
+        if (inFlight[cell]
+                || owningRegion[cell] != region
+                || !block.isOfThisBlock(written)
+                || !block.isOrdered(written, thread)) {
+            throw badRead(region, cell, line, thread);
+        }
+        block.noteRead(reads, 2 * cell, block.stamp(line, thread));
+        return data[cell];
     }
-    for (int i = 0; i < landed; i++) {
-      inFlight[queue[i]] = false;
-      writes[queue[i]] = block.renewed(writes[queue[i]]);
-      proxy.noteWrite(queue[i]);
-    }
-    queued -= landed;
-    System.arraycopy(queue, landed, queue, 0, queued);
-  }
 
-  private KernelFault badRead(int region, int cell, Line line, int thread) {
-    String action = "reads " + describe(region, cell);
-    if (!block.isOfThisBlock(writes[cell])) {
-      return block.fault(line, thread, action + ", which is uninitialised");
+    short readForProduct(int region, int cell, Line line, int thread) {
+        short value = read(region, cell, line, thread);
+        String problem = proxy.read(cell);
+        if (problem != null) {
+            throw block.fault(line, thread, "reads " + describe(region, cell) + " " + problem);
+        }
+        return value;
     }
-    if (owningRegion[cell] != region) {
-      return block.fault(
-          line,
-          thread,
-          "%s, which is uninitialised: it holds what was written to '%s' at %s"
-              .formatted(
-                  action, regions.get(owningRegion[cell]).name(), block.location(writes[cell])));
+
+    void write(int region, int cell, short value, Line line, int thread) {
+        String problem = proxy.checkWrite(cell);
+        if (problem != null) {
+            throw block.fault(line, thread, "writes " + describe(region, cell) + " " + problem);
+        }
+        if (inFlight[cell]) {
+            throw tooEarly("overwrites " + describe(region, cell), cell, line, thread);
+        }
+        long read = block.unorderedRead(reads, 2 * cell, thread);
+        if (read != 0) {
+            throw block.race(line, thread, "writes " + describe(region, cell), read, "read");
+        }
+        if (!block.isOrdered(writes[cell], thread)) {
+            throw block.race(line, thread, "writes " + describe(region, cell), writes[cell], "wrote");
+        }
+        data[cell] = value;
+        writes[cell] = block.stamp(line, thread);
+        owningRegion[cell] = region;
+        proxy.noteWrite(cell);
     }
-    return inFlight[cell]
-        ? tooEarly(action, cell, line, thread)
-        : block.race(line, thread, action, writes[cell], "wrote");
-  }
 
-  private KernelFault tooEarly(String action, int cell, Line line, int thread) {
-    return block.fault(
-        line,
-        thread,
-        "%s before thread %s has waited for its cp.async from %s"
-            .formatted(action, Block.thread(writes[cell]), block.location(writes[cell])));
-  }
+    /** Makes the write just made to a cell an asynchronous one. */
+    void delay(int cell) {
+        inFlight[cell] = true;
+        queue[queued++] = cell;
+        uncommitted++;
+    }
 
-  private String describe(int region, int cell) {
-    Region within = regions.get(region);
-    return "byte " + (2 * cell - within.offset()) + " of shared '" + within.name() + "'";
-  }
+    void commit() {
+        groups.addLast(uncommitted);
+        uncommitted = 0;
+    }
+
+    /** A copy counts as written by its thread at the moment of the wait that covers it. */
+    void await(int pendingGroups) {
+        int landed = 0;
+        while (groups.size() > pendingGroups) {
+            landed += groups.removeFirst();
+        }
+        for (int i = 0; i < landed; i++) {
+            inFlight[queue[i]] = false;
+            writes[queue[i]] = block.renewed(writes[queue[i]]);
+            proxy.noteWrite(queue[i]);
+        }
+        queued -= landed;
+        System.arraycopy(queue, landed, queue, 0, queued);
+    }
+
+    private KernelFault badRead(int region, int cell, Line line, int thread) {
+        String action = "reads " + describe(region, cell);
+        if (!block.isOfThisBlock(writes[cell])) {
+            return block.fault(line, thread, action + ", which is uninitialised");
+        }
+        if (owningRegion[cell] != region) {
+            return block.fault(
+                    line,
+                    thread,
+                    "%s, which is uninitialised: it holds what was written to '%s' at %s"
+                            .formatted(action, regions.get(owningRegion[cell]).name(), block.location(writes[cell])));
+        }
+        return inFlight[cell]
+                ? tooEarly(action, cell, line, thread)
+                : block.race(line, thread, action, writes[cell], "wrote");
+    }
+
+    private KernelFault tooEarly(String action, int cell, Line line, int thread) {
+        return block.fault(
+                line,
+                thread,
+                "%s before thread %s has waited for its cp.async from %s"
+                        .formatted(action, Block.thread(writes[cell]), block.location(writes[cell])));
+    }
+
+    private String describe(int region, int cell) {
+        Region within = regions.get(region);
+        return "byte " + (2 * cell - within.offset()) + " of shared '" + within.name() + "'";
+    }
 }

@@ -5,7 +5,7 @@ import dev.tilesmith.runtime.Tensors;
 
 /** The tensors that one pass produced, and how the caller wants them arranged. */
 public record Results(Tensors tensors, Axes axes) {
-  DeviceTensor get(String name) {
-    return axes.toCallers(name, tensors.get(name));
-  }
+    DeviceTensor get(String name) {
+        return axes.toCallers(name, tensors.get(name));
+    }
 }

@@ -9,49 +9,44 @@ import dev.tilesmith.samples.api.Results;
 /**
  * HGRN: {@code h = exp(g) h + x}, and {@code o = h}. States are [N, D], for N sequences.
  *
- * {@snippet :
- * try (var out = Hgrn.of(x, g).initialState(h0).forwardForTraining();
- *     var gradients = out.backward(dOut)) {
- *   float[] dx = gradients.dx().toFloats();
- * }
- * }
+ * <p>{@snippet : try (var out = Hgrn.of(x, g).initialState(h0).forwardForTraining(); var gradients =
+ * out.backward(dOut)) { float[] dx = gradients.dx().toFloats(); } }
  */
 public final class Hgrn extends Recurrent<Hgrn, Hgrn.InputGradients> {
-  /** Both passes, for callers that go by tensor names. */
-  public static final Operator OPERATOR =
-      new Operator("hgrn", new HgrnForward(), new HgrnBackward());
+    /** Both passes, for callers that go by tensor names. */
+    public static final Operator OPERATOR = new Operator("hgrn", new HgrnForward(), new HgrnBackward());
 
-  /** What a backward pass gives. */
-  public static final class InputGradients extends Gradients {
-    private InputGradients(Results results) {
-      super(results);
+    /** What a backward pass gives. */
+    public static final class InputGradients extends Gradients {
+        private InputGradients(Results results) {
+            super(results);
+        }
+
+        public DeviceTensor dx() {
+            return of("x");
+        }
+
+        public DeviceTensor dg() {
+            return of("g");
+        }
     }
 
-    public DeviceTensor dx() {
-      return of("x");
+    private Hgrn(DeviceTensor x) {
+        super(OPERATOR, x, InputGradients::new);
     }
 
-    public DeviceTensor dg() {
-      return of("g");
+    /**
+     * Starts a call.
+     *
+     * @param x [B, T, D]
+     * @param g [B, T, D], natural logarithms, in the type of {@code x} or fp32
+     */
+    public static Hgrn of(DeviceTensor x, DeviceTensor g) {
+        return new Hgrn(x).tensor("x", x).tensor("g", g);
     }
-  }
 
-  private Hgrn(DeviceTensor x) {
-    super(OPERATOR, x, InputGradients::new);
-  }
-
-  /**
-   * Starts a call.
-   *
-   * @param x [B, T, D]
-   * @param g [B, T, D], natural logarithms, in the type of {@code x} or fp32
-   */
-  public static Hgrn of(DeviceTensor x, DeviceTensor g) {
-    return new Hgrn(x).tensor("x", x).tensor("g", g);
-  }
-
-  @Override
-  protected Hgrn self() {
-    return this;
-  }
+    @Override
+    protected Hgrn self() {
+        return this;
+    }
 }

@@ -5,63 +5,61 @@ import dev.tilesmith.runtime.Operator;
 import dev.tilesmith.samples.api.Results;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Gated linear attention: {@code S = exp(g + gk + gv) * S + k v^T}. Gates are natural logarithms.
- */
+/** Gated linear attention: {@code S = exp(g + gk + gv) * S + k v^T}. Gates are natural logarithms. */
 public final class Gla extends LinearCall<Gla, Gla.InputGradients> {
-  /** Both passes, for callers that go by tensor names. */
-  public static final Operator OPERATOR = operator(Variant.GLA);
+    /** Both passes, for callers that go by tensor names. */
+    public static final Operator OPERATOR = operator(Variant.GLA);
 
-  /** What a backward pass gives. */
-  public static final class InputGradients extends QkvGradients {
-    private InputGradients(Results results) {
-      super(results);
+    /** What a backward pass gives. */
+    public static final class InputGradients extends QkvGradients {
+        private InputGradients(Results results) {
+            super(results);
+        }
+
+        public DeviceTensor dg() {
+            return of("g");
+        }
+
+        public DeviceTensor dgk() {
+            return of("gk");
+        }
+
+        public DeviceTensor dgv() {
+            return of("gv");
+        }
     }
 
-    public DeviceTensor dg() {
-      return of("g");
+    private Gla(DeviceTensor q) {
+        super(OPERATOR, q, InputGradients::new);
     }
 
-    public DeviceTensor dgk() {
-      return of("gk");
+    /** Starts a call without gates. */
+    public static Gla of(DeviceTensor q, DeviceTensor k, DeviceTensor v) {
+        return new Gla(q).qkv(q, k, v);
     }
 
-    public DeviceTensor dgv() {
-      return of("gv");
+    /** Adds the gate {@code g}, of shape [B, T, H]. */
+    public Gla gate(@Nullable DeviceTensor g) {
+        return tensor("g", g);
     }
-  }
 
-  private Gla(DeviceTensor q) {
-    super(OPERATOR, q, InputGradients::new);
-  }
+    /** Adds the gate {@code gk}, of shape [B, T, H, K]. */
+    public Gla keyGate(@Nullable DeviceTensor gk) {
+        return tensor("gk", gk);
+    }
 
-  /** Starts a call without gates. */
-  public static Gla of(DeviceTensor q, DeviceTensor k, DeviceTensor v) {
-    return new Gla(q).qkv(q, k, v);
-  }
+    /** Adds the gate {@code gv}, of shape [B, T, H, V]. */
+    public Gla valueGate(@Nullable DeviceTensor gv) {
+        return tensor("gv", gv);
+    }
 
-  /** Adds the gate {@code g}, of shape [B, T, H]. */
-  public Gla gate(@Nullable DeviceTensor g) {
-    return tensor("g", g);
-  }
+    /** Runs each sequence from its last step to its first. */
+    public Gla reverse() {
+        return flag("reverse", true);
+    }
 
-  /** Adds the gate {@code gk}, of shape [B, T, H, K]. */
-  public Gla keyGate(@Nullable DeviceTensor gk) {
-    return tensor("gk", gk);
-  }
-
-  /** Adds the gate {@code gv}, of shape [B, T, H, V]. */
-  public Gla valueGate(@Nullable DeviceTensor gv) {
-    return tensor("gv", gv);
-  }
-
-  /** Runs each sequence from its last step to its first. */
-  public Gla reverse() {
-    return flag("reverse", true);
-  }
-
-  @Override
-  protected Gla self() {
-    return this;
-  }
+    @Override
+    protected Gla self() {
+        return this;
+    }
 }

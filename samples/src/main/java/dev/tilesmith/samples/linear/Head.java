@@ -15,13 +15,14 @@ import java.util.Arrays;
  * @param time the sequence's steps, in the order of the recurrence
  */
 record Head(KernelBuilder p, Sequence sequence, Tile index, Interval time) {
-  /** Where a tile of a tensor of [B, T, H, width] lies, or of one of [B, T, H]. */
-  Coordinate[] at(Tensor tensor, Coordinate steps, Span channels) {
-    return Arrays.copyOf(
-        new Coordinate[] {sequence.batch(), steps, index, channels}, tensor.shape().size());
-  }
+    /** Where a tile of a tensor of [B, T, H, width] lies, or of one of [B, T, H]. */
+    Coordinate[] at(Tensor tensor, Coordinate steps, Span channels) {
+        return Arrays.copyOf(
+                new Coordinate[] {sequence.batch(), steps, index, channels},
+                tensor.shape().size());
+    }
 
-  Tile number() {
-    return sequence.number();
-  }
+    Tile number() {
+        return sequence.number();
+    }
 }

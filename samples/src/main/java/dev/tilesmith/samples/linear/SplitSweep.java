@@ -16,164 +16,161 @@ import dev.tilesmith.samples.linear.Sweep.Block;
 import java.util.function.BiConsumer;
 
 /**
- * A sweep for few heads or uneven lengths, which cuts long sequences into segments. A segment takes
- * a state S to {@code S M + B}. Two launches find M and B for each segment that another follows, a
- * third chains them, and then all segments are swept at once. Nothing is approximated.
+ * A sweep for few heads or uneven lengths, which cuts long sequences into segments. A segment takes a state S to
+ * {@code S M + B}. Two launches find M and B for each segment that another follows, a third chains them, and then all
+ * segments are swept at once. Nothing is approximated.
  */
 final class SplitSweep {
-  private static final int FEWEST_STEPS = 512;
+    private static final int FEWEST_STEPS = 512;
 
-  private static final int MULTIPROCESSORS = 128;
+    private static final int MULTIPROCESSORS = 128;
 
-  private final PlanBuilder plan;
-  private final Sweep sweep;
-  private final SweepShape shape;
-  private final LinearPass pass;
-  private final Dim segmentSteps;
+    private final PlanBuilder plan;
+    private final Sweep sweep;
+    private final SweepShape shape;
+    private final LinearPass pass;
+    private final Dim segmentSteps;
 
-  /** One entry for each border between two segments. */
-  private final Slots borders;
+    /** One entry for each border between two segments. */
+    private final Slots borders;
 
-  private final Tensor offsets, maps, starts;
+    private final Tensor offsets, maps, starts;
 
-  /** Copies of the first states, which the last segments may overwrite in place. */
-  private final Tensor firsts;
+    /** Copies of the first states, which the last segments may overwrite in place. */
+    private final Tensor firsts;
 
-  /**
-   * One block's segment.
-   *
-   * @param order how many segments the sweep meets before it
-   * @param count how many segments its sequence has
-   * @param border the entry for the border by which the sweep leaves it
-   */
-  private record Segment(Block block, Tile order, Tile count, Tile border) {
-    Tile opensChain() {
-      return order.eq(0).and(isFollowed());
+    /**
+     * One block's segment.
+     *
+     * @param order how many segments the sweep meets before it
+     * @param count how many segments its sequence has
+     * @param border the entry for the border by which the sweep leaves it
+     */
+    private record Segment(Block block, Tile order, Tile count, Tile border) {
+        Tile opensChain() {
+            return order.eq(0).and(isFollowed());
+        }
+
+        Tile isFollowed() {
+            return order.add(1).lt(count);
+        }
     }
 
-    Tile isFollowed() {
-      return order.add(1).lt(count);
+    SplitSweep(PlanBuilder plan, Sweep sweep, SweepShape shape) {
+        this.plan = plan;
+        this.sweep = sweep;
+        this.shape = shape;
+        pass = sweep.pass();
+        Dim work = pass.batch.times(pass.time).times(pass.heads).times(pass.valueWidth.ceilDiv(shape.rows()));
+        Dim chunks = work.ceilDiv((long) MULTIPROCESSORS * Math.max(2, shape.residentBlocks()))
+                .min(pass.time)
+                .ceilDiv(shape.steps());
+        // Shorter segments would take more memory than their inputs.
+        int fewest = Math.max(FEWEST_STEPS, 4 * pass.keys().channels());
+        segmentSteps = chunks.times(Dim.of(shape.steps())).max(Dim.of(fewest));
+        borders = pass.sequences.borders(segmentSteps);
+        offsets = perBorder("offsets", pass.valueWidth);
+        maps = perBorder("maps", pass.variant.isLowRank() ? pass.keyWidth : pass.valueWidth);
+        starts = perBorder("starts", pass.valueWidth);
+        firsts = perBorder("firsts", pass.valueWidth);
     }
-  }
 
-  SplitSweep(PlanBuilder plan, Sweep sweep, SweepShape shape) {
-    this.plan = plan;
-    this.sweep = sweep;
-    this.shape = shape;
-    pass = sweep.pass();
-    Dim work =
-        pass.batch.times(pass.time).times(pass.heads).times(pass.valueWidth.ceilDiv(shape.rows()));
-    Dim chunks =
-        work.ceilDiv((long) MULTIPROCESSORS * Math.max(2, shape.residentBlocks()))
-            .min(pass.time)
-            .ceilDiv(shape.steps());
-    // Shorter segments would take more memory than their inputs.
-    int fewest = Math.max(FEWEST_STEPS, 4 * pass.keys().channels());
-    segmentSteps = chunks.times(Dim.of(shape.steps())).max(Dim.of(fewest));
-    borders = pass.sequences.borders(segmentSteps);
-    offsets = perBorder("offsets", pass.valueWidth);
-    maps = perBorder("maps", pass.variant.isLowRank() ? pass.keyWidth : pass.valueWidth);
-    starts = perBorder("starts", pass.valueWidth);
-    firsts = perBorder("firsts", pass.valueWidth);
-  }
+    void launch() {
+        plan.launch("offsets", p -> summarise(p, offsets, true));
+        plan.launch("maps", p -> summarise(p, maps, false));
+        plan.launch("chain", this::chain);
+        plan.launch("sweep", this::sweepSegments);
+    }
 
-  void launch() {
-    plan.launch("offsets", p -> summarise(p, offsets, true));
-    plan.launch("maps", p -> summarise(p, maps, false));
-    plan.launch("chain", this::chain);
-    plan.launch("sweep", this::sweepSegments);
-  }
-
-  /**
-   * B is where a segment takes a state of zeros; M is where it takes the identity, with no input.
-   */
-  private void summarise(KernelBuilder p, Tensor summaries, boolean hasInput) {
-    shape.configure(p);
-    Segment segment = grid(p, p.grid(summaries.shape().get(2), shape.rows()), borders);
-    Block block = segment.block;
-    Tile start =
-        hasInput || !pass.variant.isLowRank()
-            ? p.full(hasInput ? 0 : 1, block.rows().size(), block.keys().size())
-            : block.rows().positions().expand(1).eq(block.keys().positions()).to(F32).padded(0);
-    p.when(
-        segment.isFollowed(),
-        () -> {
-          Var state = p.var(start);
-          sweep.carry(block, chunks(segment), state, hasInput);
-          summaries.store(state.get(), at(block, segment.border, block.rows()));
+    /** B is where a segment takes a state of zeros; M is where it takes the identity, with no input. */
+    private void summarise(KernelBuilder p, Tensor summaries, boolean hasInput) {
+        shape.configure(p);
+        Segment segment = grid(p, p.grid(summaries.shape().get(2), shape.rows()), borders);
+        Block block = segment.block;
+        Tile start = hasInput || !pass.variant.isLowRank()
+                ? p.full(hasInput ? 0 : 1, block.rows().size(), block.keys().size())
+                : block.rows()
+                        .positions()
+                        .expand(1)
+                        .eq(block.keys().positions())
+                        .to(F32)
+                        .padded(0);
+        p.when(segment.isFollowed(), () -> {
+            Var state = p.var(start);
+            sweep.carry(block, chunks(segment), state, hasInput);
+            summaries.store(state.get(), at(block, segment.border, block.rows()));
         });
-  }
+    }
 
-  /** The block of a sequence's first border walks all of them. */
-  private void chain(KernelBuilder p) {
-    p.warps(8);
-    p.stages(4);
-    Segment first = grid(p, p.grid(pass.valueWidth, 16), borders);
-    p.when(
-        first.opensChain(),
-        () -> {
-          Var state = p.var(sweep.loadFirst(first.block));
-          firsts.store(state.get(), at(first.block, first.border, first.block.rows()));
-          Tiling entries = borders.count().tiles(1).slice(first.border, first.count.sub(1));
-          p.pipelined(entries, entry -> cross(first.block, entry.index(), state));
+    /** The block of a sequence's first border walks all of them. */
+    private void chain(KernelBuilder p) {
+        p.warps(8);
+        p.stages(4);
+        Segment first = grid(p, p.grid(pass.valueWidth, 16), borders);
+        p.when(first.opensChain(), () -> {
+            Var state = p.var(sweep.loadFirst(first.block));
+            firsts.store(state.get(), at(first.block, first.border, first.block.rows()));
+            Tiling entries = borders.count().tiles(1).slice(first.border, first.count.sub(1));
+            p.pipelined(entries, entry -> cross(first.block, entry.index(), state));
         });
-  }
+    }
 
-  /** Without the low-rank term, M acts on each element alone. */
-  private void cross(Block block, Tile border, Var state) {
-    Coordinate[] rows = at(block, border, block.rows());
-    Tile offset = offsets.stage(rows).load().padded(0);
-    state.set(
-        pass.variant.isLowRank()
-            ? offset.mma(state.get(), maps.load(at(block, border, block.keys())).padded(0))
-            : offset.add(state.get().mul(maps.stage(rows).load().padded(0))));
-    starts.store(state.get(), rows);
-  }
+    /** Without the low-rank term, M acts on each element alone. */
+    private void cross(Block block, Tile border, Var state) {
+        Coordinate[] rows = at(block, border, block.rows());
+        Tile offset = offsets.stage(rows).load().padded(0);
+        state.set(
+                pass.variant.isLowRank()
+                        ? offset.mma(
+                                state.get(),
+                                maps.load(at(block, border, block.keys())).padded(0))
+                        : offset.add(state.get().mul(maps.stage(rows).load().padded(0))));
+        starts.store(state.get(), rows);
+    }
 
-  private void sweepSegments(KernelBuilder p) {
-    shape.configure(p);
-    Segment segment =
-        grid(p, p.grid(pass.valueWidth, shape.rows()), pass.sequences.slots(segmentSteps));
-    Block block = segment.block;
-    p.when(
-        segment.order.lt(segment.count),
-        () -> {
-          Var state = p.var(p.zeros(block.rows().size(), block.keys().size()));
-          BiConsumer<Tensor, Tile> startFrom =
-              (states, entry) -> state.set(states.load(at(block, entry, block.rows())).padded(0));
-          p.when(segment.count.eq(1), () -> state.set(sweep.loadFirst(block)));
-          p.when(segment.opensChain(), () -> startFrom.accept(firsts, segment.border));
-          p.when(segment.order.gt(0), () -> startFrom.accept(starts, segment.border.sub(1)));
-          sweep.run(block, chunks(segment), state);
-          p.when(segment.isFollowed().not(), () -> sweep.storeLast(block, state.get()));
+    private void sweepSegments(KernelBuilder p) {
+        shape.configure(p);
+        Segment segment = grid(p, p.grid(pass.valueWidth, shape.rows()), pass.sequences.slots(segmentSteps));
+        Block block = segment.block;
+        p.when(segment.order.lt(segment.count), () -> {
+            Var state = p.var(p.zeros(block.rows().size(), block.keys().size()));
+            BiConsumer<Tensor, Tile> startFrom = (states, entry) ->
+                    state.set(states.load(at(block, entry, block.rows())).padded(0));
+            p.when(segment.count.eq(1), () -> state.set(sweep.loadFirst(block)));
+            p.when(segment.opensChain(), () -> startFrom.accept(firsts, segment.border));
+            p.when(segment.order.gt(0), () -> startFrom.accept(starts, segment.border.sub(1)));
+            sweep.run(block, chunks(segment), state);
+            p.when(segment.isFollowed().not(), () -> sweep.storeLast(block, state.get()));
         });
-  }
+    }
 
-  /** Adds the heads and some slots to the grid. A spare slot's order is past its count. */
-  private Segment grid(KernelBuilder p, Span rows, Slots slots) {
-    Tile index = p.grid(pass.heads), slot = p.grid(slots.count());
-    Head head = pass.head(p, slots.owner(slot), index);
-    Tile order = slot.sub(slots.first(head.number()));
-    Tile count = head.time().length().sub(1).max(0).div(segmentSteps.value()).add(1);
-    return new Segment(
-        new Block(head, rows, pass.keyWidth.whole(16)),
-        order,
-        count,
-        borders.first(head.number()).add(order));
-  }
+    /** Adds the heads and some slots to the grid. A spare slot's order is past its count. */
+    private Segment grid(KernelBuilder p, Span rows, Slots slots) {
+        Tile index = p.grid(pass.heads), slot = p.grid(slots.count());
+        Head head = pass.head(p, slots.owner(slot), index);
+        Tile order = slot.sub(slots.first(head.number()));
+        Tile count =
+                head.time().length().sub(1).max(0).div(segmentSteps.value()).add(1);
+        return new Segment(
+                new Block(head, rows, pass.keyWidth.whole(16)),
+                order,
+                count,
+                borders.first(head.number()).add(order));
+    }
 
-  private Tiling chunks(Segment segment) {
-    Tile each = segmentSteps.value().div(shape.steps());
-    Tile position =
-        sweep.reading() == Role.READER ? segment.order : segment.count.sub(1).sub(segment.order);
-    return segment.block.head().time().tiles(shape.steps()).slice(position.mul(each), each);
-  }
+    private Tiling chunks(Segment segment) {
+        Tile each = segmentSteps.value().div(shape.steps());
+        Tile position = sweep.reading() == Role.READER
+                ? segment.order
+                : segment.count.sub(1).sub(segment.order);
+        return segment.block.head().time().tiles(shape.steps()).slice(position.mul(each), each);
+    }
 
-  private Tensor perBorder(String name, Dim rows) {
-    return plan.workspace(name, F32, borders.count(), pass.heads, rows, pass.keyWidth);
-  }
+    private Tensor perBorder(String name, Dim rows) {
+        return plan.workspace(name, F32, borders.count(), pass.heads, rows, pass.keyWidth);
+    }
 
-  private static Coordinate[] at(Block block, Tile border, Span rows) {
-    return new Coordinate[] {border, block.head().index(), rows, block.keys()};
-  }
+    private static Coordinate[] at(Block block, Tile border, Span rows) {
+        return new Coordinate[] {border, block.head().index(), rows, block.keys()};
+    }
 }

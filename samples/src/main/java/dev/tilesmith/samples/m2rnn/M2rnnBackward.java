@@ -15,176 +15,163 @@ import dev.tilesmith.samples.common.Total;
 import java.util.List;
 
 /**
- * The backward pass, last chunk first. It replays a chunk from its checkpoint into shared memory,
- * and then walks it backwards.
+ * The backward pass, last chunk first. It replays a chunk from its checkpoint into shared memory, and then walks it
+ * backwards.
  */
 public final class M2rnnBackward extends M2rnnPass {
-  private static final int PARTIAL_SUMS = 4;
+    private static final int PARTIAL_SUMS = 4;
 
-  private final Tensor checkpoints =
-      in("checkpoints", sequences.slots(chunk).count(), heads, keyWidth, valueWidth).typeOf(q);
-  private final Tensor dOut = in("do", batch, time, heads, valueWidth).typeOf(q);
-  private final Tensor dht =
-      in("dht", sequences.count(), heads, keyWidth, valueWidth).typeOf(q, F32).optional();
-  private final Tensor dq = gradient(q),
-      dk = gradient(k),
-      dv = gradient(v),
-      dw = gradient(w),
-      df = gradient(f),
-      dh0 = gradient(h0);
-  private final Scalar clipping = scalar("gradient-clipping");
+    private final Tensor checkpoints = in("checkpoints", sequences.slots(chunk).count(), heads, keyWidth, valueWidth)
+            .typeOf(q);
+    private final Tensor dOut = in("do", batch, time, heads, valueWidth).typeOf(q);
+    private final Tensor dht = in("dht", sequences.count(), heads, keyWidth, valueWidth)
+            .typeOf(q, F32)
+            .optional();
+    private final Tensor dq = gradient(q),
+            dk = gradient(k),
+            dv = gradient(v),
+            dw = gradient(w),
+            df = gradient(f),
+            dh0 = gradient(h0);
+    private final Scalar clipping = scalar("gradient-clipping");
 
-  private record Totals(Total dq, Total dk, Total dv, Total dw, Total df) {}
+    private record Totals(Total dq, Total dk, Total dv, Total dw, Total df) {}
 
-  public M2rnnBackward() {
-    super("m2rnn.backward", "the gradients of m2rnn");
-  }
-
-  @Override
-  protected void plan(PlanBuilder plan) {
-    Warps warps = chooseWarps(plan);
-    Dim one = Dim.of(1), rowBlocks = rowBlocks(warps);
-    Totals totals =
-        new Totals(
-            new Total(plan, dq, q.dtype(), one, 2, heads),
-            new Total(plan, dk, q.dtype(), one, 2, heads),
-            new Total(plan, dv, q.dtype(), rowBlocks, 2, heads),
-            new Total(plan, dw, F32, rowBlocks.times(sequences.count()), 0, heads),
-            new Total(plan, df, F32, rowBlocks, 2, heads));
-    plan.launch("steps", p -> new Sweep(new Block(p, warps), totals).run());
-    List.of(totals.dq, totals.dk, totals.dv, totals.dw, totals.df).forEach(Total::finish);
-  }
-
-  private final class Sweep {
-    private final Block block;
-    private final KernelBuilder p;
-    private final Totals totals;
-    private final Var dState;
-
-    /** Transposed, and apart for each row group. */
-    private final Var dWeights;
-
-    Sweep(Block block, Totals totals) {
-      this.block = block;
-      this.p = block.p;
-      this.totals = totals;
-      dState = p.var(block.loadState(dht));
-      dWeights = p.var(p.zeros(block.warps.down(), block.columns.size(), block.columns.size()));
+    public M2rnnBackward() {
+        super("m2rnn.backward", "the gradients of m2rnn");
     }
 
-    void run() {
-      p.pipelined(
-          block.chunks().lastToFirst(),
-          steps -> {
-            Block.Recurrence recurrence = block.new Recurrence(steps);
-            walkBack(steps, recurrence, replay(steps, recurrence));
-          });
-      Tile part =
-          block.sequence.number().mul(rowBlocks(block.warps).value()).add(block.rows.index());
-      totals.dw.store(
-          dWeights.get().sumOver(0).transpose(), part, block.head, block.columns, block.columns);
-      if (dh0.isPresent()) {
-        block.storeState(dh0, block.sequence.number(), dState.get());
-      }
+    @Override
+    protected void plan(PlanBuilder plan) {
+        Warps warps = chooseWarps(plan);
+        Dim one = Dim.of(1), rowBlocks = rowBlocks(warps);
+        Totals totals = new Totals(
+                new Total(plan, dq, q.dtype(), one, 2, heads),
+                new Total(plan, dk, q.dtype(), one, 2, heads),
+                new Total(plan, dv, q.dtype(), rowBlocks, 2, heads),
+                new Total(plan, dw, F32, rowBlocks.times(sequences.count()), 0, heads),
+                new Total(plan, df, F32, rowBlocks, 2, heads));
+        plan.launch("steps", p -> new Sweep(new Block(p, warps), totals).run());
+        List.of(totals.dq, totals.dk, totals.dv, totals.dw, totals.df).forEach(Total::finish);
     }
 
-    /** Returns the state before each step. On the way, {@code dq = h do}. */
-    private Shared replay(Span steps, Block.Recurrence recurrence) {
-      Shared states =
-          p.shared(
-              "states", q.dtype(), steps.size(), block.warps.down(), GROUP, block.columns.size());
-      Shared dOuts = block.stage(dOut, steps, block.columns);
-      Var state =
-          p.var(
-              block.grouped(
-                  checkpoints.load(
-                      block.checkpointOf(steps), block.head, block.rows, block.columns)));
-      p.loop(
-          block.bursts(steps),
-          burst -> {
-            StepProducts dQueries = overColumns(dOuts, burst);
-            Tile h = state.get();
-            for (int i = 0; i < BURST; i++) {
-              Tile step = burst.mul(BURST).add(i);
-              states.at(step).store(h);
-              h = recurrence.advance(h, step);
-              dQueries.add(i, h.to(q.dtype()));
+    private final class Sweep {
+        private final Block block;
+        private final KernelBuilder p;
+        private final Totals totals;
+        private final Var dState;
+
+        /** Transposed, and apart for each row group. */
+        private final Var dWeights;
+
+        Sweep(Block block, Totals totals) {
+            this.block = block;
+            this.p = block.p;
+            this.totals = totals;
+            dState = p.var(block.loadState(dht));
+            dWeights = p.var(p.zeros(block.warps.down(), block.columns.size(), block.columns.size()));
+        }
+
+        void run() {
+            p.pipelined(block.chunks().lastToFirst(), steps -> {
+                Block.Recurrence recurrence = block.new Recurrence(steps);
+                walkBack(steps, recurrence, replay(steps, recurrence));
+            });
+            Tile part =
+                    block.sequence.number().mul(rowBlocks(block.warps).value()).add(block.rows.index());
+            totals.dw.store(dWeights.get().sumOver(0).transpose(), part, block.head, block.columns, block.columns);
+            if (dh0.isPresent()) {
+                block.storeState(dh0, block.sequence.number(), dState.get());
             }
-            state.set(h);
-            store(totals.dq, dQueries, steps.part(BURST, burst));
-          });
-      return states;
-    }
+        }
 
-    private void walkBack(Span steps, Block.Recurrence recurrence, Shared states) {
-      Shared keys = block.stage(k, steps, block.rows),
-          values = block.stage(v, steps, block.columns);
-      Shared queries = block.stage(q, steps, block.rows);
-      Shared dOuts = block.widened(dOut, steps);
-      Shared dValueSums = block.groupSums();
-      Shared dForgetSums =
-          p.shared(
-              "df_sums",
-              F32,
-              steps.size(),
-              block.warps.down() * PARTIAL_SUMS * block.warps.across());
-      p.loop(
-          block.bursts(steps),
-          done -> {
-            Tile burst = block.bursts(steps).sub(1).sub(done);
-            StepProducts dKeys = overColumns(values, burst), dValues = block.overRows(keys, burst);
-            Tile dh = dState.get();
-            for (int i = BURST - 1; i >= 0; i--) {
-              Tile step = burst.mul(BURST).add(i);
-              Tile h = states.at(step).load(), z = recurrence.candidate(h, step);
-              dh = clip(dh.add(block.outer(queries, dOuts, step)), step.lt(steps.length()));
-              Tile dx = p.full(1).sub(z.mul(z)).mul(recurrence.admit(step)).mul(dh).to(q.dtype());
-              dForgetSums.at(step).store(partialSums(h.sub(z).mul(dh)));
-              dKeys.add(i, dx);
-              dValues.add(i, dx.transpose());
-              dWeights.set(dWeights.get().mma(dx.transpose(), h));
-              dh = block.mma(dh.mul(recurrence.forget(step)), dx, block.weights.transpose());
+        /** Returns the state before each step. On the way, {@code dq = h do}. */
+        private Shared replay(Span steps, Block.Recurrence recurrence) {
+            Shared states =
+                    p.shared("states", q.dtype(), steps.size(), block.warps.down(), GROUP, block.columns.size());
+            Shared dOuts = block.stage(dOut, steps, block.columns);
+            Var state = p.var(
+                    block.grouped(checkpoints.load(block.checkpointOf(steps), block.head, block.rows, block.columns)));
+            p.loop(block.bursts(steps), burst -> {
+                StepProducts dQueries = overColumns(dOuts, burst);
+                Tile h = state.get();
+                for (int i = 0; i < BURST; i++) {
+                    Tile step = burst.mul(BURST).add(i);
+                    states.at(step).store(h);
+                    h = recurrence.advance(h, step);
+                    dQueries.add(i, h.to(q.dtype()));
+                }
+                state.set(h);
+                store(totals.dq, dQueries, steps.part(BURST, burst));
+            });
+            return states;
+        }
+
+        private void walkBack(Span steps, Block.Recurrence recurrence, Shared states) {
+            Shared keys = block.stage(k, steps, block.rows), values = block.stage(v, steps, block.columns);
+            Shared queries = block.stage(q, steps, block.rows);
+            Shared dOuts = block.widened(dOut, steps);
+            Shared dValueSums = block.groupSums();
+            Shared dForgetSums =
+                    p.shared("df_sums", F32, steps.size(), block.warps.down() * PARTIAL_SUMS * block.warps.across());
+            p.loop(block.bursts(steps), done -> {
+                Tile burst = block.bursts(steps).sub(1).sub(done);
+                StepProducts dKeys = overColumns(values, burst), dValues = block.overRows(keys, burst);
+                Tile dh = dState.get();
+                for (int i = BURST - 1; i >= 0; i--) {
+                    Tile step = burst.mul(BURST).add(i);
+                    Tile h = states.at(step).load(), z = recurrence.candidate(h, step);
+                    dh = clip(dh.add(block.outer(queries, dOuts, step)), step.lt(steps.length()));
+                    Tile dx = p.full(1)
+                            .sub(z.mul(z))
+                            .mul(recurrence.admit(step))
+                            .mul(dh)
+                            .to(q.dtype());
+                    dForgetSums.at(step).store(partialSums(h.sub(z).mul(dh)));
+                    dKeys.add(i, dx);
+                    dValues.add(i, dx.transpose());
+                    dWeights.set(dWeights.get().mma(dx.transpose(), h));
+                    dh = block.mma(dh.mul(recurrence.forget(step)), dx, block.weights.transpose());
+                }
+                dState.set(dh);
+                store(totals.dk, dKeys, steps.part(BURST, burst));
+                dValueSums.part(0, BURST, burst).store(dValues.byStep());
+            });
+            block.storeSums(totals.dv, dValueSums, steps, block.columns);
+            block.storeSums(totals.df, dForgetSums, steps);
+        }
+
+        /** A step past the end must pass the gradient on as it is. */
+        private Tile clip(Tile dh, Tile isRealStep) {
+            if (!clipping.isPresent()) {
+                return dh;
             }
-            dState.set(dh);
-            store(totals.dk, dKeys, steps.part(BURST, burst));
-            dValueSums.part(0, BURST, burst).store(dValues.byStep());
-          });
-      block.storeSums(totals.dv, dValueSums, steps, block.columns);
-      block.storeSums(totals.df, dForgetSums, steps);
-    }
+            Tile limit = isRealStep.select(clipping.orElse(0).abs(), Double.POSITIVE_INFINITY);
+            return dh.min(limit).max(limit.neg());
+        }
 
-    /** A step past the end must pass the gradient on as it is. */
-    private Tile clip(Tile dh, Tile isRealStep) {
-      if (!clipping.isPresent()) {
-        return dh;
-      }
-      Tile limit = isRealStep.select(clipping.orElse(0).abs(), Double.POSITIVE_INFINITY);
-      return dh.min(limit).max(limit.neg());
-    }
+        /** A few sums for each warp. The remaining shuffles are cheaper once a burst. */
+        private Tile partialSums(Tile state) {
+            int down = block.warps.down(), across = block.warps.across();
+            return state.reshape(down, GROUP / PARTIAL_SUMS, PARTIAL_SUMS, across, block.columns.size() / across)
+                    .permute(0, 2, 3, 1, 4)
+                    .reshape(down * PARTIAL_SUMS * across, GROUP / PARTIAL_SUMS * block.columns.size() / across)
+                    .sumOver(1);
+        }
 
-    /** A few sums for each warp. The remaining shuffles are cheaper once a burst. */
-    private Tile partialSums(Tile state) {
-      int down = block.warps.down(), across = block.warps.across();
-      return state
-          .reshape(down, GROUP / PARTIAL_SUMS, PARTIAL_SUMS, across, block.columns.size() / across)
-          .permute(0, 2, 3, 1, 4)
-          .reshape(
-              down * PARTIAL_SUMS * across, GROUP / PARTIAL_SUMS * block.columns.size() / across)
-          .sumOver(1);
-    }
+        private StepProducts overColumns(Shared vectors, Tile burst) {
+            return new StepProducts(
+                    p, vectors.part(0, BURST, burst).load().padded(0).transpose());
+        }
 
-    private StepProducts overColumns(Shared vectors, Tile burst) {
-      return new StepProducts(p, vectors.part(0, BURST, burst).load().padded(0).transpose());
+        private void store(Total total, StepProducts perRow, Span steps) {
+            total.store(
+                    perRow.byStep().reshape(BURST, block.rows.size()),
+                    p.constant(0),
+                    block.sequence.batch(),
+                    steps,
+                    block.head,
+                    block.rows);
+        }
     }
-
-    private void store(Total total, StepProducts perRow, Span steps) {
-      total.store(
-          perRow.byStep().reshape(BURST, block.rows.size()),
-          p.constant(0),
-          block.sequence.batch(),
-          steps,
-          block.head,
-          block.rows);
-    }
-  }
 }

@@ -20,217 +20,208 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What both passes share. The rows of the state are independent, so a block takes some rows of one
- * head through the whole sequence. Its tiles have the shape [row groups, 16, V], and a group stays
- * in the registers of one warp, or of a few side by side where V is large.
+ * What both passes share. The rows of the state are independent, so a block takes some rows of one head through the
+ * whole sequence. Its tiles have the shape [row groups, 16, V], and a group stays in the registers of one warp, or of a
+ * few side by side where V is large.
  */
 abstract class M2rnnPass extends Program {
-  /** The rows of one tensor-core tile. */
-  static final int GROUP = 16;
+    /** The rows of one tensor-core tile. */
+    static final int GROUP = 16;
 
-  /** Steps are unrolled this many at a time: one for each column of a tensor-core tile. */
-  static final int BURST = 8;
+    /** Steps are unrolled this many at a time: one for each column of a tensor-core tile. */
+    static final int BURST = 8;
 
-  final Dim batch = dim("B"), time = dim("T"), keyWidth = fixed("K"), valueWidth = fixed("V", 128);
-  final Dim qHeads = fixed("Hq"),
-      kHeads = fixed("Hk"),
-      vHeads = fixed("Hv"),
-      wHeads = fixed("Hw"),
-      fHeads = fixed("Hf");
-  final Dim heads = grouped("H", qHeads, kHeads, vHeads, wHeads, fHeads);
-  final Sequences sequences = sequences(batch, time);
+    final Dim batch = dim("B"), time = dim("T"), keyWidth = fixed("K"), valueWidth = fixed("V", 128);
+    final Dim qHeads = fixed("Hq"),
+            kHeads = fixed("Hk"),
+            vHeads = fixed("Hv"),
+            wHeads = fixed("Hw"),
+            fHeads = fixed("Hf");
+    final Dim heads = grouped("H", qHeads, kHeads, vHeads, wHeads, fHeads);
+    final Sequences sequences = sequences(batch, time);
 
-  /**
-   * The steps between checkpoints: as many states as the backward pass can keep in shared memory.
-   */
-  final Dim chunk = Dim.of(2 * BURST).div(valueWidth.ceilDiv(64));
+    /** The steps between checkpoints: as many states as the backward pass can keep in shared memory. */
+    final Dim chunk = Dim.of(2 * BURST).div(valueWidth.ceilDiv(64));
 
-  final Tensor q = in("q", batch, time, qHeads, keyWidth);
-  final Tensor k = in("k", batch, time, kHeads, keyWidth).typeOf(q);
-  final Tensor v = in("v", batch, time, vHeads, valueWidth).typeOf(q);
-  final Tensor w = in("w", wHeads, valueWidth, valueWidth).typeOf(q);
-  final Tensor f = in("f", batch, time, fHeads).typeOf(q, F32);
-  final Tensor h0 =
-      in("h0", sequences.count(), heads, keyWidth, valueWidth).typeOf(q, F32).optional();
+    final Tensor q = in("q", batch, time, qHeads, keyWidth);
+    final Tensor k = in("k", batch, time, kHeads, keyWidth).typeOf(q);
+    final Tensor v = in("v", batch, time, vHeads, valueWidth).typeOf(q);
+    final Tensor w = in("w", wHeads, valueWidth, valueWidth).typeOf(q);
+    final Tensor f = in("f", batch, time, fHeads).typeOf(q, F32);
+    final Tensor h0 = in("h0", sequences.count(), heads, keyWidth, valueWidth)
+            .typeOf(q, F32)
+            .optional();
 
-  M2rnnPass(String name, String description) {
-    super(name, description);
-    sizeClass("sequences", sequences.count());
-    sizeClass("length", sequences.meanLength().min(Dim.of(256)));
-  }
-
-  @Override
-  protected final List<Map.Entry<String, Object>> key() {
-    return List.of(
-        Map.entry("BLOCK_SIZE_K", Math.clamp(keyWidth.paddedSize(), 16, 64)),
-        Map.entry("BLOCK_SIZE_V", Math.max(valueWidth.paddedSize(), 16)));
-  }
-
-  /** How many warps lie along the rows and the columns of a block's state. */
-  record Warps(int down, int across) {}
-
-  final Warps chooseWarps(PlanBuilder plan) {
-    int groups = Math.ceilDiv(keyWidth.paddedSize(), GROUP),
-        strips = Math.ceilDiv(valueWidth.paddedSize(), 16);
-    if (strips <= 2) {
-      // One warp has the registers for all of w, and a step needs no barrier. Fewer rows in a block
-      // would gain little, and multiply the terms of o and dv.
-      return new Warps(Math.min(groups, 4), plan.tunable("WARPS_V", 1, strips));
-    }
-    return new Warps(
-        plan.tunable("WARPS_K", 1, Math.min(groups, 2)),
-        plan.tunable("WARPS_V", strips, strips / 2));
-  }
-
-  /** How many blocks share the rows of one head. */
-  final Dim rowBlocks(Warps warps) {
-    return keyWidth.ceilDiv((long) GROUP * warps.down);
-  }
-
-  /** One block's share of the work. */
-  final class Block {
-    final KernelBuilder p;
-    final Warps warps;
-    final Span rows, columns;
-    final Tile head;
-    final Sequence sequence;
-    final Tile weights;
-
-    Block(KernelBuilder p, Warps warps) {
-      this.p = p;
-      this.warps = warps;
-      int count = p.warps(warps.down * warps.across);
-      p.residentBlocks(
-          Math.max(1, p.tunable("WARPS_PER_SM", 8, valueWidth.size() <= 16 ? 16 : 8) / count));
-      p.stages(q.dtype() == F32 && valueWidth.size() > 32 ? 1 : 2);
-      rows = p.grid(keyWidth, GROUP * warps.down);
-      columns = valueWidth.whole(16);
-      head = p.grid(heads);
-      sequence = sequences.get(p.grid(sequences.count()));
-      weights = w.load(headOf(wHeads), columns, columns).padded(0);
+    M2rnnPass(String name, String description) {
+        super(name, description);
+        sizeClass("sequences", sequences.count());
+        sizeClass("length", sequences.meanLength().min(Dim.of(256)));
     }
 
-    Tiling chunks() {
-      return sequence.time().tiles(chunk.size());
+    @Override
+    protected final List<Map.Entry<String, Object>> key() {
+        return List.of(
+                Map.entry("BLOCK_SIZE_K", Math.clamp(keyWidth.paddedSize(), 16, 64)),
+                Map.entry("BLOCK_SIZE_V", Math.max(valueWidth.paddedSize(), 16)));
     }
 
-    Tile checkpointOf(Span steps) {
-      return sequences.slots(chunk).first(sequence.number()).add(steps.index());
+    /** How many warps lie along the rows and the columns of a block's state. */
+    record Warps(int down, int across) {}
+
+    final Warps chooseWarps(PlanBuilder plan) {
+        int groups = Math.ceilDiv(keyWidth.paddedSize(), GROUP), strips = Math.ceilDiv(valueWidth.paddedSize(), 16);
+        if (strips <= 2) {
+            // One warp has the registers for all of w, and a step needs no barrier. Fewer rows in a block
+            // would gain little, and multiply the terms of o and dv.
+            return new Warps(Math.min(groups, 4), plan.tunable("WARPS_V", 1, strips));
+        }
+        return new Warps(plan.tunable("WARPS_K", 1, Math.min(groups, 2)), plan.tunable("WARPS_V", strips, strips / 2));
     }
 
-    Tile bursts(Span steps) {
-      return steps.length().add(BURST - 1).div(BURST);
+    /** How many blocks share the rows of one head. */
+    final Dim rowBlocks(Warps warps) {
+        return keyWidth.ceilDiv((long) GROUP * warps.down);
     }
 
-    /** A tile of [rows, V] as a state. */
-    Tile grouped(Tile state) {
-      return state.padded(0).to(F32).reshape(warps.down, GROUP, columns.size());
+    /** One block's share of the work. */
+    final class Block {
+        final KernelBuilder p;
+        final Warps warps;
+        final Span rows, columns;
+        final Tile head;
+        final Sequence sequence;
+        final Tile weights;
+
+        Block(KernelBuilder p, Warps warps) {
+            this.p = p;
+            this.warps = warps;
+            int count = p.warps(warps.down * warps.across);
+            p.residentBlocks(Math.max(1, p.tunable("WARPS_PER_SM", 8, valueWidth.size() <= 16 ? 16 : 8) / count));
+            p.stages(q.dtype() == F32 && valueWidth.size() > 32 ? 1 : 2);
+            rows = p.grid(keyWidth, GROUP * warps.down);
+            columns = valueWidth.whole(16);
+            head = p.grid(heads);
+            sequence = sequences.get(p.grid(sequences.count()));
+            weights = w.load(headOf(wHeads), columns, columns).padded(0);
+        }
+
+        Tiling chunks() {
+            return sequence.time().tiles(chunk.size());
+        }
+
+        Tile checkpointOf(Span steps) {
+            return sequences.slots(chunk).first(sequence.number()).add(steps.index());
+        }
+
+        Tile bursts(Span steps) {
+            return steps.length().add(BURST - 1).div(BURST);
+        }
+
+        /** A tile of [rows, V] as a state. */
+        Tile grouped(Tile state) {
+            return state.padded(0).to(F32).reshape(warps.down, GROUP, columns.size());
+        }
+
+        Tile ungrouped(Tile state) {
+            return state.reshape(rows.size(), columns.size());
+        }
+
+        Tile loadState(Tensor states) {
+            return grouped(states.loadOrZeros(sequence.number(), head, rows, columns));
+        }
+
+        void storeState(Tensor states, Tile index, Tile state) {
+            states.store(ungrouped(state), index, head, rows, columns);
+        }
+
+        /** A chunk of an input, as [steps, width]. */
+        Shared stage(Tensor input, Span steps, Span width) {
+            return input.stage(sequence.batch(), steps, headOf(input.shape().get(2)), width);
+        }
+
+        /** A chunk of an input along the columns, in F32, which spares every step the conversion. */
+        Shared widened(Tensor input, Span steps) {
+            Shared staged = stage(input, steps, columns);
+            return input.dtype() == F32 ? staged : widened(staged.load().padded(0));
+        }
+
+        private Shared widened(Tile tile) {
+            Shared copy = p.shared(
+                    "widened", F32, tile.shape().stream().mapToInt(size -> size).toArray());
+            copy.store(tile.arrange(4));
+            return copy;
+        }
+
+        /** The outer product, for one step, of a vector along the rows and one along the columns. */
+        Tile outer(Shared alongRows, Shared alongColumns, Tile step) {
+            return alongRows
+                    .at(step)
+                    .load()
+                    .padded(0)
+                    .reshape(warps.down, GROUP, 1)
+                    .mul(alongColumns.at(step).load().padded(0));
+        }
+
+        /** {@code sum + state matrix}. */
+        Tile mma(Tile sum, Tile state, Tile matrix) {
+            return sum.mma(state.to(q.dtype()), matrix, warps.down, 1, warps.across);
+        }
+
+        /** For contracting each step of a burst over its rows. The result is [groups, V, BURST]. */
+        StepProducts overRows(Shared vectors, Tile burst) {
+            Tile tile = vectors.part(0, BURST, burst).load().padded(0);
+            return new StepProducts(p, tile.reshape(BURST, warps.down, GROUP).permute(1, 2, 0));
+        }
+
+        /** Room for a chunk of those results, which {@link #storeSums} adds up. */
+        Shared groupSums() {
+            return p.shared("group_sums", F32, chunk.size(), warps.down, columns.size());
+        }
+
+        /** Stores this block's term of an output of [B, T, H, V] or [B, T, H]. */
+        void storeSums(Total output, Shared sums, Span steps, Span... width) {
+            p.loop(bursts(steps), burst -> {
+                List<Coordinate> at = new ArrayList<>(List.of(sequence.batch(), steps.part(BURST, burst), head));
+                at.addAll(List.of(width));
+                output.store(
+                        sums.part(0, BURST, burst).load().arrange(2).sumOver(1),
+                        rows.index(),
+                        at.toArray(Coordinate[]::new));
+            });
+        }
+
+        private Tile headOf(Dim ownHeads) {
+            return head.div(heads.div(ownHeads).value());
+        }
+
+        /** The recurrence within one chunk. Past the end of the sequence, f is 1 and the state rests. */
+        final class Recurrence {
+            private final Shared keys, values, forgets;
+
+            Recurrence(Span steps) {
+                keys = stage(k, steps, rows);
+                values = widened(v, steps);
+                forgets =
+                        widened(f.load(sequence.batch(), steps, headOf(fHeads)).padded(1));
+            }
+
+            Tile forget(Tile step) {
+                return forgets.at(step).load();
+            }
+
+            Tile admit(Tile step) {
+                return p.full(1).sub(forget(step));
+            }
+
+            /** z */
+            Tile candidate(Tile h, Tile step) {
+                Tile x = mma(outer(keys, values, step), h, weights);
+                return q.dtype() == F32 ? x.tanh() : x.fastTanh();
+            }
+
+            Tile advance(Tile h, Tile step) {
+                return candidate(h, step).mul(admit(step)).add(h.mul(forget(step)));
+            }
+        }
     }
-
-    Tile ungrouped(Tile state) {
-      return state.reshape(rows.size(), columns.size());
-    }
-
-    Tile loadState(Tensor states) {
-      return grouped(states.loadOrZeros(sequence.number(), head, rows, columns));
-    }
-
-    void storeState(Tensor states, Tile index, Tile state) {
-      states.store(ungrouped(state), index, head, rows, columns);
-    }
-
-    /** A chunk of an input, as [steps, width]. */
-    Shared stage(Tensor input, Span steps, Span width) {
-      return input.stage(sequence.batch(), steps, headOf(input.shape().get(2)), width);
-    }
-
-    /** A chunk of an input along the columns, in F32, which spares every step the conversion. */
-    Shared widened(Tensor input, Span steps) {
-      Shared staged = stage(input, steps, columns);
-      return input.dtype() == F32 ? staged : widened(staged.load().padded(0));
-    }
-
-    private Shared widened(Tile tile) {
-      Shared copy =
-          p.shared("widened", F32, tile.shape().stream().mapToInt(size -> size).toArray());
-      copy.store(tile.arrange(4));
-      return copy;
-    }
-
-    /** The outer product, for one step, of a vector along the rows and one along the columns. */
-    Tile outer(Shared alongRows, Shared alongColumns, Tile step) {
-      return alongRows
-          .at(step)
-          .load()
-          .padded(0)
-          .reshape(warps.down, GROUP, 1)
-          .mul(alongColumns.at(step).load().padded(0));
-    }
-
-    /** {@code sum + state matrix}. */
-    Tile mma(Tile sum, Tile state, Tile matrix) {
-      return sum.mma(state.to(q.dtype()), matrix, warps.down, 1, warps.across);
-    }
-
-    /** For contracting each step of a burst over its rows. The result is [groups, V, BURST]. */
-    StepProducts overRows(Shared vectors, Tile burst) {
-      Tile tile = vectors.part(0, BURST, burst).load().padded(0);
-      return new StepProducts(p, tile.reshape(BURST, warps.down, GROUP).permute(1, 2, 0));
-    }
-
-    /** Room for a chunk of those results, which {@link #storeSums} adds up. */
-    Shared groupSums() {
-      return p.shared("group_sums", F32, chunk.size(), warps.down, columns.size());
-    }
-
-    /** Stores this block's term of an output of [B, T, H, V] or [B, T, H]. */
-    void storeSums(Total output, Shared sums, Span steps, Span... width) {
-      p.loop(
-          bursts(steps),
-          burst -> {
-            List<Coordinate> at =
-                new ArrayList<>(List.of(sequence.batch(), steps.part(BURST, burst), head));
-            at.addAll(List.of(width));
-            output.store(
-                sums.part(0, BURST, burst).load().arrange(2).sumOver(1),
-                rows.index(),
-                at.toArray(Coordinate[]::new));
-          });
-    }
-
-    private Tile headOf(Dim ownHeads) {
-      return head.div(heads.div(ownHeads).value());
-    }
-
-    /**
-     * The recurrence within one chunk. Past the end of the sequence, f is 1 and the state rests.
-     */
-    final class Recurrence {
-      private final Shared keys, values, forgets;
-
-      Recurrence(Span steps) {
-        keys = stage(k, steps, rows);
-        values = widened(v, steps);
-        forgets = widened(f.load(sequence.batch(), steps, headOf(fHeads)).padded(1));
-      }
-
-      Tile forget(Tile step) {
-        return forgets.at(step).load();
-      }
-
-      Tile admit(Tile step) {
-        return p.full(1).sub(forget(step));
-      }
-
-      /** z */
-      Tile candidate(Tile h, Tile step) {
-        Tile x = mma(outer(keys, values, step), h, weights);
-        return q.dtype() == F32 ? x.tanh() : x.fastTanh();
-      }
-
-      Tile advance(Tile h, Tile step) {
-        return candidate(h, step).mul(admit(step)).add(h.mul(forget(step)));
-      }
-    }
-  }
 }

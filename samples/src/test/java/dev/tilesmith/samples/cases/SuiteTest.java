@@ -14,27 +14,25 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SuiteTest {
-  private static final String LINE =
-      "{\"op\": \"hgrn\", \"B\": 2, \"T\": 8, \"D\": 4, \"best_ms\": 1.5, \"original_ms\": null}\n";
+    private static final String LINE =
+            "{\"op\": \"hgrn\", \"B\": 2, \"T\": 8, \"D\": 4, \"best_ms\": 1.5, \"original_ms\": null}\n";
 
-  @TempDir Path folder;
+    @TempDir
+    Path folder;
 
-  @Test
-  void lineEndsBlankLinesAndSpacingDoNotMatter() throws IOException {
-    List<Suite.Line> clean = read(LINE + LINE);
-    assertThat(clean).hasSize(2);
-    assertThat(clean.getFirst().time("best_ms")).hasValue(1.5);
-    assertThat(clean.getFirst().time("original_ms")).isEmpty();
-    String untidy =
-        "\ufeff\r\n  " + LINE.replace("\n", " \r\n\r\n") + LINE.replace(" ", "\t").strip();
-    assertThat(read(untidy)).isEqualTo(clean);
-  }
+    @Test
+    void lineEndsBlankLinesAndSpacingDoNotMatter() throws IOException {
+        List<Suite.Line> clean = read(LINE + LINE);
+        assertThat(clean).hasSize(2);
+        assertThat(clean.getFirst().time("best_ms")).hasValue(1.5);
+        assertThat(clean.getFirst().time("original_ms")).isEmpty();
+        String untidy = "\ufeff\r\n  " + LINE.replace("\n", " \r\n\r\n")
+                + LINE.replace(" ", "\t").strip();
+        assertThat(read(untidy)).isEqualTo(clean);
+    }
 
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
           {"op": "hgrn", "B": 2               | not JSON
           {"op": "hgrn", "B": 2, "B": 3}      | Duplicate
           nonsense                            | not JSON
@@ -45,24 +43,21 @@ class SuiteTest {
           {"op": "hgrn", "backwards": false}  | no field 'backwards'
           {"op": "hgrn", "best_ms": "fast"}   | best_ms must be a positive number
           """)
-  void anOddityGetsItsLineAndCause(String line, String cause) {
-    assertThatThrownBy(() -> read(LINE + "\r\n" + line + "\n" + LINE))
-        .isInstanceOf(InputException.class)
-        .hasMessageContainingAll("suite.jsonl, line 3: ", cause);
-  }
+    void anOddityGetsItsLineAndCause(String line, String cause) {
+        assertThatThrownBy(() -> read(LINE + "\r\n" + line + "\n" + LINE))
+                .isInstanceOf(InputException.class)
+                .hasMessageContainingAll("suite.jsonl, line 3: ", cause);
+    }
 
-  @Test
-  void refusesWhatIsEmptyMissingOrOverTheLimits() {
-    assertThatThrownBy(() -> read("\n")).hasMessageContaining("has no cases");
-    assertThatThrownBy(() -> Suite.read(folder.resolve("absent"), _ -> {}))
-        .hasMessageContaining("no such file");
-    assertThatThrownBy(() -> read(LINE.repeat(Suite.MAX_CASES + 1)))
-        .hasMessageContaining("limit of 10000 cases");
-    assertThatThrownBy(() -> read(" ".repeat(Suite.MAX_BYTES + 1)))
-        .hasMessageContaining("limit of 16 MiB");
-  }
+    @Test
+    void refusesWhatIsEmptyMissingOrOverTheLimits() {
+        assertThatThrownBy(() -> read("\n")).hasMessageContaining("has no cases");
+        assertThatThrownBy(() -> Suite.read(folder.resolve("absent"), _ -> {})).hasMessageContaining("no such file");
+        assertThatThrownBy(() -> read(LINE.repeat(Suite.MAX_CASES + 1))).hasMessageContaining("limit of 10000 cases");
+        assertThatThrownBy(() -> read(" ".repeat(Suite.MAX_BYTES + 1))).hasMessageContaining("limit of 16 MiB");
+    }
 
-  private List<Suite.Line> read(String text) throws IOException {
-    return Suite.read(Files.writeString(folder.resolve("suite.jsonl"), text), _ -> {});
-  }
+    private List<Suite.Line> read(String text) throws IOException {
+        return Suite.read(Files.writeString(folder.resolve("suite.jsonl"), text), _ -> {});
+    }
 }
