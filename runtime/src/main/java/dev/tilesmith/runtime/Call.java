@@ -19,8 +19,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A program's arguments on one device. It can be changed and run again, by one thread at a time.
  *
- * <p>{@snippet : try (Tensors out = device.call(program).with("x", x).scalar("scale", 0.5f).run()) { float[] y =
- * out.get("y").toFloats(); } }
+ * <pre>{@code
+ * try (Tensors out = device.call(program).with("x", x).scalar("scale", 0.5f).run()) {
+ *     float[] y = out.get("y").toFloats();
+ * }
+ * }</pre>
  */
 public final class Call {
     private final Program program;

@@ -10,8 +10,14 @@ import java.util.function.Consumer;
  * A sequence of calls that is queued again with one request to the driver; see {@link Device#capture}. It keeps the
  * memory of every tensor that it uses until it is closed.
  *
- * <p>{@snippet : try (Graph step = device.capture(() -> layers.forEach(call -> call.run().close()))) { while (decoding)
- * { x.upload(nextToken()); step.replay(); } } }
+ * <pre>{@code
+ * try (Graph step = device.capture(() -> layers.forEach(call -> call.run().close()))) {
+ *     while (decoding) {
+ *         x.upload(nextToken());
+ *         step.replay();
+ *     }
+ * }
+ * }</pre>
  */
 public final class Graph implements AutoCloseable {
     private final Device device;

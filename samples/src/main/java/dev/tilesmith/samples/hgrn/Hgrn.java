@@ -9,8 +9,12 @@ import dev.tilesmith.samples.api.Results;
 /**
  * HGRN: {@code h = exp(g) h + x}, and {@code o = h}. States are [N, D], for N sequences.
  *
- * <p>{@snippet : try (var out = Hgrn.of(x, g).initialState(h0).forwardForTraining(); var gradients =
- * out.backward(dOut)) { float[] dx = gradients.dx().toFloats(); } }
+ * <pre>{@code
+ * try (var out = Hgrn.of(x, g).initialState(h0).forwardForTraining();
+ *         var gradients = out.backward(dOut)) {
+ *     float[] dx = gradients.dx().toFloats();
+ * }
+ * }</pre>
  */
 public final class Hgrn extends Recurrent<Hgrn, Hgrn.InputGradients> {
     /** Both passes, for callers that go by tensor names. */
