@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -114,11 +113,10 @@ final class CacheCommand extends Subcommand {
     }
 
     private List<Stored> stored(String prefix) {
-        String wanted = prefix.strip().toLowerCase(Locale.ROOT);
         return Stream.concat(
                         winners.list().stream().map(winner -> new Stored(winner, "tuned")),
                         winners.shipped().stream().map(winner -> new Stored(winner, "shipped")))
-                .filter(each -> each.winner().key().program().startsWith(wanted))
+                .filter(each -> Text.startsWith(each.winner().key().program(), prefix))
                 .toList();
     }
 }

@@ -44,7 +44,7 @@ final class CallOptions {
         }
         scalars.forEach((name, value) -> {
             if (!Float.isFinite(value)) {
-                throw new InputException("--" + name + " is " + value + " but must be a finite number");
+                throw new InputException("the option " + name + " is " + value + " but must be a finite number");
             }
         });
         return scalars;

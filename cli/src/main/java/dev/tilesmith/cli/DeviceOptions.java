@@ -81,6 +81,9 @@ final class DeviceOptions {
             if (backend == Backend.CPU || backend == Backend.SIM) {
                 throw new InputException("--gpu goes with the cuda back end; leave out --gpu or --backend");
             }
+            if (gpu < 0) {
+                throw new InputException("--gpu is " + gpu + " but GPUs are counted from 0");
+            }
             return Device.cuda(gpu);
         }
         return switch (backend) {

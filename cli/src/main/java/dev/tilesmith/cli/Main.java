@@ -14,9 +14,11 @@ import java.util.Objects;
 import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Parses the command line, and turns failures into one line and an exit status. */
 @Command(
@@ -98,8 +100,17 @@ public final class Main {
     }
 
     private static String describe(ParameterException wrong) {
-        String command = wrong.getCommandLine().getCommandSpec().qualifiedName();
-        return wrong.getMessage() + "; see '" + command + " --help'";
+        CommandSpec command = wrong.getCommandLine().getCommandSpec();
+        String problem = wrong.getMessage();
+        if (wrong instanceof UnmatchedArgumentException unmatched
+                && !unmatched.isUnknownOption()
+                && !command.subcommands().isEmpty()) {
+            problem = "there is no command '%s'; use %s"
+                    .formatted(
+                            unmatched.getUnmatched().getFirst(),
+                            String.join(", ", command.subcommands().keySet()));
+        }
+        return problem + "; see '" + command.qualifiedName() + " --help'";
     }
 
     /** Prints a failure, after {@code context}, and returns its exit status. */

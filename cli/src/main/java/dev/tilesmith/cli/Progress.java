@@ -7,7 +7,7 @@ import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Shows how far sweeps are: as a bar that is redrawn, or as a line for each quarter. */
+/** Shows how far sweeps are: as a bar that is redrawn, or as one line for each sweep. */
 final class Progress implements SweepOptions.Listener, AutoCloseable {
     private static final String ERASE_LINE = "\r\033[K";
     private static final int BAR_WIDTH = 20;
@@ -44,17 +44,20 @@ final class Progress implements SweepOptions.Listener, AutoCloseable {
     @Override
     public void progress(Trial trial, int done, int total) {
         best = done == 1 ? trial.ms() : Math.min(best, trial.ms());
-        String state = done + "/" + total + (Double.isFinite(best) ? ", best " + Text.decimal(best, 4) + " ms" : "");
-        if (redraws && done == total) {
+        if (!redraws) {
+            if (done == 1) {
+                err.println(title + ": " + Text.count(total, "configuration") + " to try");
+            }
+        } else if (done == total) {
             close();
-        } else if (redraws) {
+        } else {
+            String state =
+                    done + "/" + total + (Double.isFinite(best) ? ", best " + Text.decimal(best, 4) + " ms" : "");
             int full = BAR_WIDTH * done / total;
             String label = title.substring(0, Math.min(title.length(), TITLE_WIDTH));
             err.print(ERASE_LINE + label + " [" + "#".repeat(full) + " ".repeat(BAR_WIDTH - full) + "] " + state);
             err.flush();
             showing = true;
-        } else if (trial.status() != Trial.Status.SKIPPED && (done == 1 || 4 * done / total > 4 * (done - 1) / total)) {
-            err.println(title + ": " + state);
         }
     }
 

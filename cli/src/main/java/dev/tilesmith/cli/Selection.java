@@ -5,13 +5,11 @@ import dev.tilesmith.plan.InputException;
 import dev.tilesmith.samples.Catalog;
 import dev.tilesmith.samples.Problem;
 import dev.tilesmith.samples.Sample;
-import dev.tilesmith.samples.cases.Case;
 import dev.tilesmith.samples.cases.ShapeList;
 import dev.tilesmith.samples.cases.Suite;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -113,21 +111,23 @@ final class Selection {
         List<Chosen> cases = new ArrayList<>();
         String wanted = op == null ? "" : sample().name();
         Suite.read(file, line -> {
-            if ((wanted.isEmpty() || wanted.equalsIgnoreCase(line.spec().op())) && hasPrefix(line.spec())) {
+            if ((wanted.isEmpty() || wanted.equalsIgnoreCase(line.spec().op()))
+                    && (prefixes.isEmpty()
+                            || prefixes.stream()
+                                    .anyMatch(prefix ->
+                                            Text.startsWith(line.spec().name(), prefix)))) {
                 cases.add(choose(line));
             }
         });
         if (cases.isEmpty()) {
             throw new InputException("no case of " + file + " is selected; check the operator and --only");
         }
+        for (String prefix : prefixes) {
+            if (cases.stream().noneMatch(chosen -> Text.startsWith(chosen.name(), prefix))) {
+                throw new InputException("'" + prefix + "' in --only selects no case of " + file + "; check the name");
+            }
+        }
         return cases;
-    }
-
-    private boolean hasPrefix(Case spec) {
-        String name = spec.name().toLowerCase(Locale.ROOT);
-        return prefixes.isEmpty()
-                || prefixes.stream()
-                        .anyMatch(prefix -> name.startsWith(prefix.strip().toLowerCase(Locale.ROOT)));
     }
 
     private Chosen choose(Suite.Line line) {

@@ -43,4 +43,9 @@ final class Text {
     static String oneLine(String text) {
         return text.replaceAll("[\\p{Cc}\\v]+", " ").strip();
     }
+
+    /** Whether a name starts with what someone typed, whatever its letter case and the spaces around it. */
+    static boolean startsWith(String name, String typed) {
+        return name.toLowerCase(Locale.ROOT).startsWith(typed.strip().toLowerCase(Locale.ROOT));
+    }
 }

@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -86,6 +87,16 @@ final class TuneCommand extends Subcommand {
 
     private int tune(Selection.Chosen chosen, Device device) {
         Problem problem = chosen.problem();
+        // Head-first views may be aligned otherwise than contiguous tensors, and so have other winners.
+        if (resume && !problem.spec().headFirst()) {
+            List<Winner> stored = problem.passes().stream()
+                    .flatMap(pass -> settled(pass, device.winner(pass.program(), pass.binding())).stream())
+                    .toList();
+            if (stored.size() == problem.passes().size()) {
+                stored.forEach(winner -> printStored(chosen.name(), winner));
+                return Main.DONE;
+            }
+        }
         var passes = problem.passes().iterator();
         try (Tensors inputs = problem.repeatingInputs(device)) {
             problem.job(device, inputs.asMap())
@@ -103,15 +114,12 @@ final class TuneCommand extends Subcommand {
     }
 
     private void tune(String name, Pass pass, Call call, String gpu) {
-        boolean repeated = !seen.add(pass);
-        if ((resume || repeated)
-                && call.winner() instanceof Lookup.Hit(Winner winner, boolean _)
-                && (repeated || winner.complete())) {
-            String line =
-                    Text.oneLine(name) + ": " + pass.name() + " takes " + Text.configuration(winner.configuration());
-            out().println(json ? Swept.json(name, winner) : line);
+        Optional<Winner> stored = settled(pass, call.winner());
+        if (stored.isPresent()) {
+            printStored(name, stored.get());
             return;
         }
+        seen.add(pass);
         Swept swept;
         try (Progress progress = new Progress(err(), pass.name())) {
             SweepOptions options = devices.sweep(Double.POSITIVE_INFINITY).withListener(progress);
@@ -128,5 +136,19 @@ final class TuneCommand extends Subcommand {
             out().println(swept.title() + ", " + swept.effort());
             Ranking.print(swept.result(), top, out());
         }
+    }
+
+    /** The stored winner, if it spares the pass a sweep. */
+    private Optional<Winner> settled(Pass pass, Lookup found) {
+        return found instanceof Lookup.Hit(Winner winner, boolean _)
+                        && (seen.contains(pass) || (resume && winner.complete()))
+                ? Optional.of(winner)
+                : Optional.empty();
+    }
+
+    private void printStored(String name, Winner winner) {
+        String line = Text.oneLine(name) + ": " + winner.key().program() + " takes "
+                + Text.configuration(winner.configuration());
+        out().println(json ? Swept.json(name, winner) : line);
     }
 }

@@ -49,13 +49,13 @@ class TuningTest {
     @Test
     void winnersAreMergedListedShownAndCleared(@TempDir Path folder) throws IOException {
         TuningCache other = new TuningCache(folder);
-        TuningKey key = new TuningKey("mine.forward", Map.of("D", 64), Map.of("x", "bf16"), "short");
+        TuningKey key = new TuningKey("Mine.forward", Map.of("D", 64), Map.of("x", "bf16"), "short");
         other.store(new Winner(
                 key, new Platform("Some GPU", "12.9"), new Signature("ab", "cd"), Map.of("BD", 32), 0.25, true));
         Outcome.of("cache clear").done();
         assertThat(Outcome.of("cache merge", other.file()).done()).contains("1 winner added");
         assertThat(Outcome.of("cache list").done())
-                .containsPattern("mine.forward +D=64 +short +Some GPU +tuned +0.2500 +BD=32");
+                .containsPattern("Mine.forward +D=64 +short +Some GPU +tuned +0.2500 +BD=32");
         assertThat(Outcome.of("cache show mine").done()).contains("x=bf16", "Some GPU with NVRTC 12.9", "1 winner");
 
         Path resource = folder.resolve("resources").resolve(TuningCache.SHIPPED);
@@ -67,9 +67,9 @@ class TuningTest {
         Outcome.of("cache merge", other.file()).refused("line 2");
         Outcome.of("cache export", other.file()).refused("line 2");
         Outcome.of("cache clear --cubins").done();
-        assertThat(Outcome.of("cache list").done()).contains("mine.forward");
+        assertThat(Outcome.of("cache list").done()).contains("Mine.forward");
         Outcome.of("cache clear").done();
-        assertThat(Outcome.of("cache list").done()).doesNotContain("mine.forward");
+        assertThat(Outcome.of("cache list").done()).doesNotContain("Mine.forward");
     }
 
     @Test
@@ -105,14 +105,8 @@ class TuningTest {
     }
 
     @Test
-    void progressIsABarOnATerminalAndPlainLinesElsewhere() {
-        assertThat(progress(false).lines())
-                .containsExactly(
-                        "scan: 1/8, best 8.0000 ms",
-                        "scan: 2/8, best 4.0000 ms",
-                        "scan: 4/8, best 2.0000 ms",
-                        "scan: 6/8, best 1.3333 ms",
-                        "scan: 8/8, best 1.0000 ms");
+    void progressIsABarOnATerminalAndOneLineElsewhere() {
+        assertThat(progress(false).lines()).containsExactly("scan: 8 configurations to try");
         assertThat(progress(true))
                 .contains("scan [##########          ] 4/8, best 2.0000 ms")
                 .endsWith("\r\033[K")

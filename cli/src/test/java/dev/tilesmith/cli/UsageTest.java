@@ -13,7 +13,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class UsageTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-          bnech                                                  | see 'tilesmith --help'
+          bnech                                                  | there is no command 'bnech'; use list, run,
+          cache prune                                            | there is no command 'prune'; use clear,
+          run hgrn --shape B=1,T=2,D=3 --gpu -1                  | counted from 0
+          run gla --shape B=1,T=2,H=1,K=2,V=2 --scalar scale=NaN | the option scale is NaN
+          bench --suite ../benchmark/h100.jsonl --only hgrn,glaa | 'glaa' in --only selects no case
           run hgrn --chek                                        | see 'tilesmith run --help'
           run hgrn --backend tpu                                 | --backend
           run                                                    | name an operator

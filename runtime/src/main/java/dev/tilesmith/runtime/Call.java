@@ -160,7 +160,7 @@ public final class Call {
 
     /** On a GPU, the stored winner for this very call, or the reason why there is none. Tunes nothing. */
     public Lookup winner() {
-        return runner.lookup(this);
+        return runner.lookup(program, Frame.of(runner.signature(), this));
     }
 
     /** On the simulator, what it saw of each launch of the latest run; elsewhere nothing. */

@@ -1,10 +1,12 @@
 package dev.tilesmith.runtime;
 
+import dev.tilesmith.autotune.Lookup;
 import dev.tilesmith.autotune.SweepOptions;
 import dev.tilesmith.autotune.TuningCache;
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.dsl.Program;
 import dev.tilesmith.ir.DType;
+import dev.tilesmith.plan.Binding;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.runtime.Stream.Ownership;
 import dev.tilesmith.runtime.cuda.CubinCache;
@@ -150,11 +152,18 @@ public final class Device implements AutoCloseable {
 
     /** Starts a call. What is traced and compiled belongs to the program object, so keep that. */
     public Call call(Program program) {
+        return new Call(program, runner(program), defaultStream);
+    }
+
+    /** As {@link Call#winner()}, for a call on contiguous tensors that need not exist. */
+    public Lookup winner(Program program, Binding binding) {
+        return runner(program).lookup(program, Frame.of(program.signature(), binding, Map.of()));
+    }
+
+    private ProgramRunner runner(Program program) {
         requireOpen();
         synchronized (runners) {
-            ProgramRunner runner =
-                    runners.computeIfAbsent(program, p -> new ProgramRunner(p.signature(), kernels, tuning));
-            return new Call(program, runner, defaultStream);
+            return runners.computeIfAbsent(program, p -> new ProgramRunner(p.signature(), kernels, tuning));
         }
     }
 

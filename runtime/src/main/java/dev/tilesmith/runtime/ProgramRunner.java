@@ -89,9 +89,8 @@ final class ProgramRunner {
         return prepared;
     }
 
-    Lookup lookup(Call call) {
-        Frame frame = Frame.of(signature, call);
-        return tuning.lookup(TuningKeys.of(call.program(), frame), plansOf(call.program(), frame));
+    Lookup lookup(Program program, Frame frame) {
+        return tuning.lookup(TuningKeys.of(program, frame), plansOf(program, frame));
     }
 
     SweepResult sweep(Call call, SweepOptions options) {

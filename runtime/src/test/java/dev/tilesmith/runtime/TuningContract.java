@@ -15,10 +15,12 @@ import dev.tilesmith.autotune.Trial;
 import dev.tilesmith.autotune.TuningCache;
 import dev.tilesmith.dsl.Program;
 import dev.tilesmith.ir.DType;
+import dev.tilesmith.plan.Binding;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -65,6 +67,22 @@ abstract class TuningContract {
                     .returns(0L, Statistics::samples)
                     .returns(0L, Statistics::compiles)
                     .returns(1L, Statistics::winnerHits);
+        }
+    }
+
+    @Test
+    void aWinnerIsFoundWithoutTensorsOrKernels() {
+        Binding binding =
+                Binding.of(scale.signature(), Map.of("x", Binding.Given.of(DType.F32, 1, 100, 8)), Set.of(), false);
+        assertThat(device.winner(scale, binding)).isInstanceOf(Lookup.Miss.class);
+        Call call = scale(device, 100);
+        call.sweep(SweepOptions.FULL);
+        try (Device second = open()) {
+            assertThat(second.winner(scale, binding))
+                    .isInstanceOf(Lookup.Hit.class)
+                    .isEqualTo(call.winner());
+            assertThat(second.statistics()).returns(0L, Statistics::compiles).returns(0L, Statistics::cubinHits);
+            assertThat(second.memory().usedBytes()).isZero();
         }
     }
 
