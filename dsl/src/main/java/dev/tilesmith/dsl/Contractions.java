@@ -4,7 +4,6 @@ import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.Operation;
 import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.TileType;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -55,8 +54,8 @@ final class Contractions {
         int rows = batch.size();
         int columns = rows + 1;
         // Zero times a stray infinity is NaN, so each side is masked by the other's padding as well.
-        left = mask(left.with(withInner(left, right, rows, columns)), columns, 0);
-        right = mask(right.with(withInner(right, Shapes.broadcast(a, left.shape()), columns, rows)), rows, 0);
+        left = mask(Padding.alsoOn(left, inner(right, rows, columns)), columns, 0);
+        right = mask(Padding.alsoOn(right, inner(Shapes.broadcast(a, left.shape()), columns, rows)), rows, 0);
 
         TileType type = new TileType(DType.F32, append(batch, a.size(-2), b.size(-1)));
         Tile sum = accumulator == null ? Tile.of(type, 0) : Shapes.broadcast(accumulator.to(DType.F32), type.shape());
@@ -70,19 +69,15 @@ final class Contractions {
     }
 
     static Tile mask(Tile tile, int axis, double identity) {
-        return Padding.fill(tile, padded -> padded == axis, tile.literalOfOwnType(identity));
+        return Padding.fill(tile, padded -> padded == axis, Literals.alternativeTo(tile, identity));
     }
 
-    /** A tile's paddings, and those of the other operand's inner axis that it lacks. */
-    private static List<Padding> withInner(Tile tile, Tile other, int otherAxis, int ownAxis) {
-        List<Padding> paddings = new ArrayList<>(tile.paddings());
-        List<Padding> own = Padding.union(List.of(tile));
-        Padding.union(List.of(other)).stream()
-                .filter(padding -> padding.axis() == otherAxis)
-                .map(padding -> padding.movedTo(ownAxis))
-                .filter(padding -> !own.contains(padding))
-                .forEach(paddings::add);
-        return paddings;
+    /** An operand's paddings along its inner axis, as they lie on the other operand's. */
+    private static List<Padding> inner(Tile operand, int axis, int otherAxis) {
+        return Padding.union(List.of(operand)).stream()
+                .filter(padding -> padding.axis() == axis)
+                .map(padding -> padding.movedTo(otherAxis))
+                .toList();
     }
 
     private static void checkOperands(Tile a, Tile b) {

@@ -74,10 +74,13 @@ public final class Monoid {
         List<Tile> start = initial.stream()
                 .map(tile -> Shapes.fit(tile.to(DType.F32), totalType.shape()))
                 .toList();
+        // The start's own span of one element says nothing about the axis that is scanned.
+        Stream<Tile> startAcross = start.stream().map(tile -> tile.with(across(axis, tile.paddings())));
         List<Padding> paddings =
-                Padding.union(Stream.concat(spread.stream(), start.stream()).toList());
+                Padding.union(Stream.concat(spread.stream(), startAcross).toList());
+        // An element that is padding in one member of the tuple is padding in all.
         List<Value> masked = IntStream.range(0, identity.length)
-                .mapToObj(i -> Contractions.mask(withAll(spread.get(i), paddings), axis, identity[i])
+                .mapToObj(i -> Contractions.mask(Padding.alsoOn(spread.get(i), paddings), axis, identity[i])
                         .value())
                 .toList();
 
@@ -92,18 +95,14 @@ public final class Monoid {
                 combiner(),
                 Author.location());
         Trace.current().add(scan);
-        List<Padding> across =
-                paddings.stream().filter(padding -> padding.axis() != axis).toList();
         return new Scan(
-                tiles(scan.inclusive(), paddings), tiles(scan.exclusive(), paddings), tiles(scan.total(), across));
+                tiles(scan.inclusive(), paddings),
+                tiles(scan.exclusive(), paddings),
+                tiles(scan.total(), across(axis, paddings)));
     }
 
-    /** An element that is padding in one member of the tuple is padding in all. */
-    private static Tile withAll(Tile tile, List<Padding> paddings) {
-        List<Padding> own = Padding.union(List.of(tile));
-        return tile.with(
-                Stream.concat(tile.paddings().stream(), paddings.stream().filter(p -> !own.contains(p)))
-                        .toList());
+    private static List<Padding> across(int axis, List<Padding> paddings) {
+        return paddings.stream().filter(padding -> padding.axis() != axis).toList();
     }
 
     private Statement.Combiner combiner() {

@@ -59,6 +59,14 @@ record Padding(int axis, Bounds bounds, @Nullable Float value) {
                 .toList();
     }
 
+    /** The tile with those of some paddings that it lacks. */
+    static Tile alsoOn(Tile tile, List<Padding> paddings) {
+        List<Padding> own = union(List.of(tile));
+        return tile.with(
+                Stream.concat(tile.paddings().stream(), paddings.stream().filter(p -> !own.contains(p)))
+                        .toList());
+    }
+
     private @Nullable Float evaluate(Primitive function, List<Tile> operands) {
         if (function == Primitive.SELECT
                 || function.isComparison()

@@ -234,7 +234,7 @@ public final class Tile implements Coordinate {
     }
 
     public Tile select(Tile then, double otherwise) {
-        return select(then, then.literalOfOwnType(otherwise));
+        return select(then, Literals.alternativeTo(then, otherwise));
     }
 
     public Tile to(DType type) {
@@ -275,7 +275,7 @@ public final class Tile implements Coordinate {
     }
 
     public Tile padded(double fill) {
-        return padded(literalOfOwnType(fill));
+        return padded(Literals.alternativeTo(this, fill));
     }
 
     /** The sum along an axis, which stays with size one. */
@@ -425,14 +425,8 @@ public final class Tile implements Coordinate {
         return view(List.of()).value;
     }
 
-    Tile literalOfOwnType(double number) {
-        return of(TileType.scalar(dtype()), number);
-    }
-
     private Tile literal(double number) {
-        boolean whole = dtype().isInteger() && number == Math.rint(number) && Double.isFinite(number);
-        DType integer = number == (int) number ? dtype() : DType.I64;
-        return of(TileType.scalar(whole ? integer : DType.F32), number);
+        return Literals.operandWith(this, number);
     }
 
     @Override

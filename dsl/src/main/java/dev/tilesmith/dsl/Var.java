@@ -12,9 +12,7 @@ public final class Var {
 
     Var(Tile initial) {
         variable = Trace.current().declare(id -> new Variable(id, initial.type()));
-        paddings = initial.paddings().stream()
-                .map(padding -> padding.filledWith(null))
-                .toList();
+        paddings = Padding.union(List.of(initial));
         set(initial);
     }
 
@@ -32,7 +30,7 @@ public final class Var {
                     "this var holds " + variable.type() + ", not " + tile.type() + "; cast with to(...)");
         }
         Tile fitted = Shapes.fit(tile, variable.type().shape());
-        if (!fitted.paddings().stream().allMatch(padding -> paddings.contains(padding.filledWith(null)))) {
+        if (!paddings.containsAll(Padding.union(List.of(fitted)))) {
             throw new TraceException("this tile has padding that the var lacks;"
                     + " start the var from zeros(spans), or give the padding a value with padded(...)");
         }

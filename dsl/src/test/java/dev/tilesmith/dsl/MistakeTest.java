@@ -146,6 +146,9 @@ class MistakeTest {
                 mistake("shl is not defined on [f32, i32]; cast with", d -> d.square.shiftLeft(1)),
                 mistake("a tensor holds no booleans; declare 'x' as I32", d -> d.x.type(BOOL)),
                 mistake("any needs conditions, not f32[16, 16]; compare", d -> d.square.any()),
+                mistake(
+                        "may have lost its low bits; pass it as p.constant(long)",
+                        d -> d.zero.mul(0x9E3779B97F4A7C15L)),
                 mistake("this divides by zero", d -> d.m.value().div(0)),
                 mistake("cannot reduce booleans; cast them", d -> d.square.lt(0).sumOver(0)),
                 mistake("a loop's count must be one i32, not f32", d -> d.p.loop(d.p.full(2), _ -> {})),

@@ -144,6 +144,23 @@ class PaddingTest {
     }
 
     @Test
+    void theSpanOfAScansStartDoesNotCutTheScanShort() {
+        Monoid sum = new Monoid((a, b) -> List.of(a.get(0).add(b.get(0))), 0);
+        assertThat(scalar(
+                        (p, s) -> {
+                            Tile start = s.x.load(first(p, s.m, 1), p.constant(0));
+                            Tile row = s.x.load(p.constant(0), first(p, s.n, 4));
+                            return sum.scan(0, List.of(row), List.of(start))
+                                    .total()
+                                    .getFirst();
+                        },
+                        10,
+                        20,
+                        30))
+                .isEqualTo(70);
+    }
+
+    @Test
     void paddingThatIsGivenAValueCounts() {
         assertThat(scalar(
                         (p, s) -> s.x.load(p.constant(0), first(p, s.n, 4))
