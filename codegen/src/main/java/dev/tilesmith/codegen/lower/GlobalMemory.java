@@ -123,11 +123,7 @@ final class GlobalMemory {
             }
         }
 
-        /** Stores a tile, perhaps {@code over} elements that another statement has stored. */
-        void store(Held<Operand> tile, boolean over) {
-            if (over || window.tensor().inPlace()) {
-                emit.add(new Instruction.Barrier(true)); // Another warp may not be done with them yet.
-            }
+        void store(Held<Operand> tile) {
             int vector = Math.min(tile.layout().vector(), widest());
             for (Piece piece :
                     pieces(tile.layout(), vector, emit.threadLacks(tile.layout().copyMask()))) {

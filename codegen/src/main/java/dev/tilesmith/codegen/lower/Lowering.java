@@ -55,7 +55,7 @@ public final class Lowering {
     private final Map<Buffer, Place> buffers = new HashMap<>();
     private final List<Instruction> body;
 
-    /** Lowers a kernel with the given swizzles, or with none. The result has no barriers yet. */
+    /** Lowers a kernel with the given swizzles, or with none. Most barriers for shared memory come later. */
     public Lowering(
             Launch launch, Map<String, Addressing> addressing, Target target, Layouts layouts, List<Swizzle> swizzles) {
         this.layouts = layouts;
@@ -107,9 +107,7 @@ public final class Lowering {
                             variable.items().get(i), tile.items().get(i)));
                 }
             }
-            case Statement.Store store ->
-                global.access(store.target(), this::scalar)
-                        .store(stored(store), order.mayOverwrite(store, emit.loopDepth() > 0));
+            case Statement.Store store -> store(store);
             case Statement.Atomic atomic -> {
                 Held<Operand> tile = stored(atomic);
                 access(atomic.target(), tile.layout()).atomic(atomic.function(), tile);
@@ -175,6 +173,17 @@ public final class Lowering {
             case Operation.Scalar(String name) -> global.argument(new Argument.Scalar(name), Kind.F32);
             default -> elements.evaluate(define, operands);
         };
+    }
+
+    private void store(Statement.Store store) {
+        boolean inLoop = emit.loopDepth() > 0;
+        if (order.needsBarrierBefore(store, inLoop)) {
+            emit.add(new Instruction.Barrier(true));
+        }
+        global.access(store.target(), this::scalar).store(stored(store));
+        if (order.needsBarrierAfter(store, inLoop)) {
+            emit.add(new Instruction.Barrier(true));
+        }
     }
 
     private void scan(Statement.Scan scan) {
