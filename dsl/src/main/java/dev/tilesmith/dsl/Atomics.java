@@ -27,7 +27,7 @@ final class Atomics {
         }
     }
 
-    /** Sets a whole tensor to the value that a function leaves no trace of. */
+    /** Sets a whole tensor to the identity of a function. */
     static void fill(KernelBuilder p, TensorRef tensor, Primitive function) {
         p.warps(4);
         int last = tensor.shape().size() - 1;

@@ -124,12 +124,10 @@ final class Trace {
         if (statement instanceof Statement.Scan scan) {
             Stream.of(scan.inclusive(), scan.exclusive(), scan.total()).forEach(open.getLast().unpredictable::addAll);
         }
-        statement
-                .window()
-                .ifPresent(window -> checkAtomics(statement, window.tensor().name()));
-        statement
-                .window()
-                .ifPresent(window -> checkOrder(statement, window.tensor().name()));
+        statement.window().map(window -> window.tensor().name()).ifPresent(tensor -> {
+            checkAtomics(statement, tensor);
+            checkOrder(statement, tensor);
+        });
     }
 
     /** Atomics come in any order, so they go only with others of their own function. */
@@ -143,7 +141,7 @@ final class Trace {
         }
     }
 
-    /** Blocks, and the threads of one, see each other's stores only in a later kernel. */
+    /** Blocks see each other's stores only in a later kernel, and a staged tile may be fetched early. */
     private void checkOrder(Statement statement, String tensor) {
         boolean isStore = statement instanceof Statement.Store;
         if (isStore ? stagedTensors.contains(tensor) : storedTensors.contains(tensor)) {
