@@ -54,13 +54,8 @@ public final class Compiler {
         return Printer.print(launch.kernel(), new Layouts(launch.kernel(), target)::describe)
                 + lower(launch, addressing, target).regions().stream()
                         .filter(region -> region.bytes() > 0)
-                        .map(region -> "shared "
-                                + region.name()
-                                + ": "
-                                + region.bytes()
-                                + " bytes at "
-                                + region.offset()
-                                + "\n")
+                        .map(region -> "shared " + region.name() + ": " + region.bytes() + " bytes at "
+                                + region.offset() + "\n")
                         .collect(Collectors.joining());
     }
 }

@@ -20,15 +20,15 @@ package dev.tilesmith.dsl;
  * }
  */
 public abstract class Kernel extends Program {
-  protected Kernel(String name, String description) {
-    super(name, description);
-  }
+    protected Kernel(String name, String description) {
+        super(name, description);
+    }
 
-  /** What one block does. Java's {@code if} and {@code for} run while tracing. */
-  protected abstract void body(KernelBuilder p);
+    /** What one block does. Java's {@code if} and {@code for} run while tracing. */
+    protected abstract void body(KernelBuilder p);
 
-  @Override
-  protected final void plan(PlanBuilder plan) {
-    plan.launch("kernel", this::body);
-  }
+    @Override
+    protected final void plan(PlanBuilder plan) {
+        plan.launch("kernel", this::body);
+    }
 }

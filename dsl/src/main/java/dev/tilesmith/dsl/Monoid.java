@@ -134,11 +134,9 @@ public final class Monoid {
 
     private void checkTuple(List<Tile> tuple) {
         if (tuple.size() != identity.length) {
-            throw new TraceException("this monoid joins tuples of "
-                    + identity.length
-                    + ", not "
-                    + tuple.size()
-                    + "; give one tile for each member of its identity");
+            throw new TraceException(
+                    "this monoid joins tuples of %s, not %s; give one tile for each member of its identity"
+                            .formatted(identity.length, tuple.size()));
         }
     }
 

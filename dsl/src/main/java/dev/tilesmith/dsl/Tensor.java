@@ -138,10 +138,8 @@ public final class Tensor {
         Window window = window(at);
         Trace trace = Trace.current();
         if (trace.isPipelined() && !trace.isPredictable(window.operands())) {
-            throw new TraceException("a pipeline cannot tell ahead where this part of '"
-                    + name
-                    + "' lies;"
-                    + " place it by the loop's span alone, or use load");
+            throw new TraceException("a pipeline cannot tell ahead where this part of '" + name
+                    + "' lies; place it by the loop's span alone, or use load");
         }
         return Shared.stage(window, List.of(at));
     }
@@ -276,16 +274,9 @@ public final class Tensor {
             case Tile index -> new Window.Range(index.scalar(DType.I32, "an index"), 1, 1, null, null);
             case Span span when span.dim().expr().equals(shape.get(axis).expr()) -> span.range();
             case Span span ->
-                throw new TraceException("axis "
-                        + axis
-                        + " of '"
-                        + name
-                        + "' is "
-                        + shape.get(axis)
-                        + ", but the span given for it is of "
-                        + span.dim()
-                        + "; order the coordinates as "
-                        + shape);
+                throw new TraceException(
+                        "axis %s of '%s' is %s, but the span given for it is of %s; order the coordinates as %s"
+                                .formatted(axis, name, shape.get(axis), span.dim(), shape));
         };
     }
 

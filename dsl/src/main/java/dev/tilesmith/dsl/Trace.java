@@ -145,9 +145,7 @@ final class Trace {
     private void checkOrder(Statement statement, String tensor) {
         boolean isStore = statement instanceof Statement.Store;
         if (isStore ? stagedTensors.contains(tensor) : storedTensors.contains(tensor)) {
-            throw new TraceException("this kernel could read '"
-                    + tensor
-                    + "' after storing to it;"
+            throw new TraceException("this kernel could read '" + tensor + "' after storing to it;"
                     + " keep the tile in a var or in shared memory, or read it in a later kernel");
         }
         if (isStore) {

@@ -33,12 +33,12 @@ public final class Printer {
             case Statement.Define(Value result, Operation operation, Location _) ->
                 line(
                         indent,
-                        result
-                                + ": "
-                                + result.type()
-                                + " = "
-                                + operation(operation, result.type())
-                                + notes.apply(result));
+                        "%s: %s = %s%s"
+                                .formatted(
+                                        result,
+                                        result.type(),
+                                        operation(operation, result.type()),
+                                        notes.apply(result)));
             case Statement.Assign assign -> line(indent, assign.variable() + " := " + assign.value());
             case Statement.Store store -> line(indent, "store " + store.target() + " := " + store.value());
             case Statement.Atomic atomic ->
@@ -58,31 +58,18 @@ public final class Printer {
                     block(indent, "else", branch.otherwise());
                 }
             }
-            case Statement.Scan scan -> {
-                Statement.Combiner combiner = scan.combiner();
-                block(
-                        indent,
-                        scan.inclusive()
-                                + ", "
-                                + scan.exclusive()
-                                + ", "
-                                + scan.total()
-                                + (scan.reverse() ? " = reverse " : " = ")
-                                + "scan "
-                                + scan.elements()
-                                + " after "
-                                + scan.initial()
-                                + " axis="
-                                + scan.axis()
-                                + " by "
-                                + combiner.earlier()
-                                + combiner.later()
-                                + " -> "
-                                + combiner.results()
-                                + notes.apply(scan.inclusive().getFirst()),
-                        combiner.body());
-            }
+            case Statement.Scan scan ->
+                block(indent, head(scan), scan.combiner().body());
         }
+    }
+
+    private String head(Statement.Scan scan) {
+        Statement.Combiner join = scan.combiner();
+        return "%s, %s, %s = ".formatted(scan.inclusive(), scan.exclusive(), scan.total())
+                + (scan.reverse() ? "reverse " : "")
+                + "scan %s after %s axis=%s".formatted(scan.elements(), scan.initial(), scan.axis())
+                + " by %s%s -> %s".formatted(join.earlier(), join.later(), join.results())
+                + notes.apply(scan.inclusive().getFirst());
     }
 
     private static String operation(Operation operation, TileType type) {

@@ -112,14 +112,8 @@ final class Binder {
         long batch = size(packing.batch());
         Given offsets = given.get(packing.offsets());
         if (offsets != null && batch != 1) {
-            throw error("with '"
-                    + packing.offsets()
-                    + "', "
-                    + packing.batch()
-                    + " must be 1, not "
-                    + batch
-                    + "; join the sequences along "
-                    + packing.time());
+            throw error("with '%s', %s must be 1, not %s; join the sequences along %s"
+                    .formatted(packing.offsets(), packing.batch(), batch, packing.time()));
         }
         long count = offsets == null ? batch : offsets.shape().getFirst() - 1;
         if (count < 0) {
@@ -151,14 +145,8 @@ final class Binder {
     private void check(TensorSpec spec, Given tensor) {
         List<Long> shape = LongStream.of(spec.shape(dimensions)).boxed().toList();
         if (!shape.equals(tensor.shape())) {
-            throw error("'"
-                    + spec.name()
-                    + "' has shape "
-                    + tensor.shape()
-                    + " but must be "
-                    + spec.shape()
-                    + " = "
-                    + shape);
+            throw error("'%s' has shape %s but must be %s = %s"
+                    .formatted(spec.name(), tensor.shape(), spec.shape(), shape));
         }
         if (spec.presentWith() != null && !given.containsKey(spec.presentWith())) {
             throw error(

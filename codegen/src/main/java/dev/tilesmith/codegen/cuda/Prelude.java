@@ -22,40 +22,29 @@ final class Prelude {
         wrappers.computeIfAbsent(name, _ -> {
             String parameters = Stream.concat(parameters(outputs, "& d"), parameters(inputs, " x"))
                     .collect(Collectors.joining(", "));
-            return "__device__ __forceinline__ void "
-                    + name
-                    + "("
-                    + parameters
-                    + ") {\n  asm volatile(\""
-                    + ptx
-                    + "\"\n      : "
-                    + constraints(outputs, mode, "d")
-                    + " : "
-                    + constraints(inputs, "", "x")
-                    + " : \"memory\");\n}\n";
+            return """
+                __device__ __forceinline__ void %s(%s) {
+                  asm volatile("%s"
+                      : %s : %s : "memory");
+                }
+                """.formatted(name, parameters, ptx, constraints(outputs, mode, "d"), constraints(inputs, "", "x"));
         });
         return name;
     }
 
     /** Declares a wrapper without side effects that returns its one output, and returns its name. */
     String function(String name, String ptx, Kind output, Kind... inputs) {
-        wrappers.computeIfAbsent(
-                name,
-                _ -> "__device__ __forceinline__ "
-                        + type(output)
-                        + " "
-                        + name
-                        + "("
-                        + parameters(List.of(inputs), " x").collect(Collectors.joining(", "))
-                        + ") {\n  "
-                        + type(output)
-                        + " d0;\n  asm(\""
-                        + ptx
-                        + "\" : "
-                        + constraints(List.of(output), "=", "d")
-                        + " : "
-                        + constraints(List.of(inputs), "", "x")
-                        + ");\n  return d0;\n}\n");
+        wrappers.computeIfAbsent(name, _ -> {
+            String parameters = parameters(List.of(inputs), " x").collect(Collectors.joining(", "));
+            String written = constraints(List.of(output), "=", "d"), read = constraints(List.of(inputs), "", "x");
+            return """
+                __device__ __forceinline__ %s %s(%s) {
+                  %s d0;
+                  asm("%s" : %s : %s);
+                  return d0;
+                }
+                """.formatted(type(output), name, parameters, type(output), ptx, written, read);
+        });
         return name;
     }
 
@@ -75,18 +64,17 @@ final class Prelude {
 
     private static String constraints(List<Kind> kinds, String mode, String prefix) {
         return IntStream.range(0, kinds.size())
-                .mapToObj(i -> "\""
-                        + mode
-                        + switch (kinds.get(i)) {
-                            case PREDICATE -> "r\"((u32)";
-                            case I32 -> "r\"(";
-                            case I64 -> "l\"(";
-                            case F32 -> "f\"(";
-                        }
-                        + prefix
-                        + i
-                        + ")")
+                .mapToObj(i -> constraint(mode, kinds.get(i), prefix + i))
                 .collect(Collectors.joining(", "));
+    }
+
+    private static String constraint(String mode, Kind kind, String variable) {
+        String registerClass = switch (kind) {
+            case PREDICATE, I32 -> "r";
+            case I64 -> "l";
+            case F32 -> "f";
+        };
+        return "\"%s%s\"(%s%s)".formatted(mode, registerClass, kind == Kind.PREDICATE ? "(u32)" : "", variable);
     }
 
     @Override

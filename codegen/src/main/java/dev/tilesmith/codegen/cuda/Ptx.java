@@ -27,17 +27,8 @@ record Ptx(String name, String text) {
                 // The address is copied first, as it may share a register with a result.
                 yield new Ptx(
                         "load_global_" + load.bytes(),
-                        "{ .reg .pred p; .reg .b64 a; setp.ne.b32 p, %"
-                                + (n + 1)
-                                + ", 0; mov.b64 a, %"
-                                + n
-                                + "; "
-                                + zeros
-                                + "@p ld.global"
-                                + width(load.bytes())
-                                + " "
-                                + list(0, n)
-                                + ", [a]; }");
+                        "{ .reg .pred p; .reg .b64 a; setp.ne.b32 p, %s, 0; mov.b64 a, %s; %s@p ld.global%s %s, [a]; }"
+                                .formatted(operand(n + 1), operand(n), zeros, width(load.bytes()), list(0, n)));
             }
             case Instruction.StoreGlobal store ->
                 store("global", store.bytes(), store.words().size());
@@ -71,13 +62,8 @@ record Ptx(String name, String text) {
             case Instruction.Mma mma ->
                 new Ptx(
                         "mma_" + mma.type(),
-                        "mma.sync.aligned.m16n8k16.row.col.f32."
-                                + mma.type()
-                                + "."
-                                + mma.type()
-                                + ".f32 "
-                                + String.join(", ", list(0, 4), list(4, 4), list(8, 2), list(10, 4))
-                                + ";");
+                        "mma.sync.aligned.m16n8k16.row.col.f32.%s.%s.f32 %s, %s, %s, %s;"
+                                .formatted(mma.type(), mma.type(), list(0, 4), list(4, 4), list(8, 2), list(10, 4)));
             case Instruction.GroupMma mma -> groupMma(mma);
             // These two name their registers only so that the compiler moves no use of one across them.
             case Instruction.FenceProducts fence ->
@@ -129,16 +115,8 @@ record Ptx(String name, String text) {
     private static Ptx store(String space, int bytes, int words) {
         return new Ptx(
                 "store_" + space + "_" + bytes,
-                "{ .reg .pred p; setp.ne.b32 p, %"
-                        + (words + 1)
-                        + ", 0; @p st."
-                        + space
-                        + width(bytes)
-                        + " [%"
-                        + words
-                        + "], "
-                        + list(0, words)
-                        + "; }");
+                "{ .reg .pred p; setp.ne.b32 p, %s, 0; @p st.%s%s [%s], %s; }"
+                        .formatted(operand(words + 1), space, width(bytes), operand(words), list(0, words)));
     }
 
     private static Ptx atomic(Instruction.Atomic atomic) {
@@ -156,13 +134,8 @@ record Ptx(String name, String text) {
     private static Ptx matrix(String direction, int count, boolean transposed, String operands) {
         return new Ptx(
                 direction + "matrix_x" + count + (transposed ? "_trans" : ""),
-                direction
-                        + "matrix.sync.aligned.m8n8.x"
-                        + count
-                        + (transposed ? ".trans" : "")
-                        + ".shared.b16 "
-                        + operands
-                        + ";");
+                "%smatrix.sync.aligned.m8n8.x%s%s.shared.b16 %s;"
+                        .formatted(direction, count, transposed ? ".trans" : "", operands));
     }
 
     private static String width(int bytes) {
@@ -170,10 +143,14 @@ record Ptx(String name, String text) {
     }
 
     private static String list(int first, int count) {
-        return count == 1 ? registers(first, 1) : "{" + registers(first, count) + "}";
+        return count == 1 ? operand(first) : "{" + registers(first, count) + "}";
     }
 
     private static String registers(int first, int count) {
-        return IntStream.range(first, first + count).mapToObj(i -> "%" + i).collect(Collectors.joining(", "));
+        return IntStream.range(first, first + count).mapToObj(Ptx::operand).collect(Collectors.joining(", "));
+    }
+
+    private static String operand(int number) {
+        return "%" + number;
     }
 }

@@ -32,7 +32,9 @@ abstract class HgrnPass extends Program {
             1,
             0);
 
+    /** The members of a step, and the planes of the summaries. */
     private static final int DECAY = 0, VALUE = 1, INITIAL = 2;
+
     private static final int SPLIT_BLOCKS = 512, MAX_SEGMENTS = 64;
 
     /** Segments this long keep the summaries near 2% of the inputs. */

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The forward pass. For a backward one, it saves the state now and then, and u at every step. */
 public final class LinearForward extends LinearPass {
+    /** The value of {@code PLAN} that only this pass has. */
     private static final int STEPS = 2;
 
     private final Tensor o = out("o", batch, time, heads, valueWidth).typeOf(q);

@@ -23,6 +23,7 @@ import java.util.function.BiConsumer;
 final class SplitSweep {
     private static final int FEWEST_STEPS = 512;
 
+    /** About those of a large GPU. Segments are as long as still gives each of them some blocks. */
     private static final int MULTIPROCESSORS = 128;
 
     private final PlanBuilder plan;

@@ -14,6 +14,7 @@ import java.util.function.IntUnaryOperator;
  * @param rows the values that a block has
  */
 record SweepShape(int steps, int rows, int warps, int residentBlocks, int stages) {
+    /** The shared memory that blocks can have on Hopper, and on the smallest GPU that is supported. */
     private static final int LARGE_CARD_BYTES = 224 << 10, SMALL_CARD_BYTES = 99 << 10;
 
     static SweepShape choose(PlanBuilder plan, Side keys, Side values, DType type) {
@@ -27,6 +28,7 @@ record SweepShape(int steps, int rows, int warps, int residentBlocks, int stages
         int state = rows * keyCount;
         int resident = heavy ? 1 : state > 64 * 128 ? 2 : plan.tunable("RESIDENT", state > 64 * 64 ? 3 : 4, 2);
 
+        // An estimate in bytes of what one stage of the pipeline takes, and what is needed besides.
         int row = steps * type.bytes(), keyTile = row * keyCount, valueTile = row * rows;
         int scaled = 2 * keys.streams() * keyTile;
         int stage = scaled + keys.channelGates() * keyTile + (1 + values.channelGates()) * valueTile;
