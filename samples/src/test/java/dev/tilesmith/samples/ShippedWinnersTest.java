@@ -1,0 +1,30 @@
+package dev.tilesmith.samples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tilesmith.autotune.TuningCache;
+import dev.tilesmith.runtime.StoredWinners;
+import dev.tilesmith.samples.cases.Suite;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ShippedWinnersTest {
+    @ParameterizedTest
+    @ValueSource(strings = {"h100.jsonl", "more-winners.jsonl"})
+    void noChangeToAKernelHasVoidedThem(String suite, @TempDir Path emptyFolder) {
+        TuningCache cache = new TuningCache(emptyFolder);
+        List<String> stale = Suite.read(Path.of("../benchmark", suite), _ -> {}).stream()
+                .flatMap(line -> Problem.of(line.spec(), 0).passes().stream()
+                        .filter(pass -> StoredWinners.of(cache, pass.program(), pass.binding())
+                                .isEmpty())
+                        .map(pass -> line.spec().name() + ": " + pass.name()))
+                .toList();
+
+        assertThat(stale)
+                .as("passes to tune and export again, as docs/performance.md describes")
+                .isEmpty();
+    }
+}
