@@ -35,6 +35,7 @@ class UsageTest {
           run hgrn --shape B=1,T=2,D=3 --config BD               | write NAME=V
           run vector-add --shape N=9 --config BLOCK=7            | BLOCK must be one of
           run hgrn --shape B=1,T=2,D=3 --config BX=7             | there is no tunable BX
+          run hgrn --shape B=1,T=2,D=64 --config BD=7            | BD must be one of
           run hgrn --shape B=1,T=2,D=3 --budget -1               | 0 or more seconds
           run hgrn --shape B=99999,T=99999,D=99999               | over the limit of 2^40 elements
           run hgrn --shape B=9999,T=9999,D=9999 --check          | of Java heap

@@ -61,8 +61,8 @@ public final class PlanBuilder {
             throw new TraceException("tunable '" + name + "' had other choices before; give this one its own name");
         }
         int value = choices.getOrDefault(name, options[0]);
-        require(tunable.choices().contains(value), name + " must be one of " + tunable.choices());
         tunables.put(name, tunable);
+        require(tunable.choices().contains(value), name + " must be one of " + tunable.choices());
         configuration.put(name, value);
         return value;
     }
@@ -140,9 +140,7 @@ public final class PlanBuilder {
     }
 
     Plan build() {
-        for (String name : choices.keySet()) {
-            require(tunables.containsKey(name), "there is no tunable " + name + "; use " + tunables.keySet());
-        }
+
         return new Plan(tunables(), configuration(), List.copyOf(workspaces), List.copyOf(launches));
     }
 }

@@ -6,15 +6,17 @@ import dev.tilesmith.plan.Specialization;
 import dev.tilesmith.plan.Tunable;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Walks a program's configurations by tracing it, since one choice may decide which others exist. */
 final class SearchSpace {
     private final Program program;
     private final Specialization specialization;
-    private String lastRefusal = "";
+    private String lastRefusal = "no plan has all of these tunables";
 
     SearchSpace(Program program, Specialization specialization) {
         this.program = program;
@@ -31,21 +33,30 @@ final class SearchSpace {
 
     private List<Plan> walk(Map<String, Integer> pinned, int most) {
         List<Plan> plans = new ArrayList<>();
+        Set<String> names = new LinkedHashSet<>();
         Optional<Map<String, Integer>> choices = Optional.of(pinned);
         while (choices.isPresent() && plans.size() < most) {
             PlanBuilder builder = new PlanBuilder(program.signature(), specialization, choices.get());
             try {
                 builder.run(program::plan);
-                plans.add(builder.build());
+                if (builder.configuration().keySet().containsAll(pinned.keySet())) {
+                    plans.add(builder.build());
+                }
             } catch (PlanBuilder.Refusal refusal) {
                 lastRefusal = String.valueOf(refusal.getMessage());
             }
+            builder.tunables().forEach(tunable -> names.add(tunable.name()));
             choices = next(builder.tunables(), builder.configuration(), pinned);
         }
         if (plans.isEmpty()) {
             String subject =
                     pinned.isEmpty() ? "no configuration fits this call" : "configuration " + pinned + " does not fit";
-            throw new InputException(program.signature().name() + ": " + subject + ": " + lastRefusal);
+            String reason = pinned.keySet().stream()
+                    .filter(name -> !names.contains(name))
+                    .findFirst()
+                    .map(name -> "there is no tunable " + name + "; use " + names)
+                    .orElse(lastRefusal);
+            throw new InputException(program.signature().name() + ": " + subject + ": " + reason);
         }
         return plans;
     }

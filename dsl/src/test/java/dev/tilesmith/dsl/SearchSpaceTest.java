@@ -73,7 +73,7 @@ class SearchSpaceTest {
         assertThatThrownBy(() -> copy.trace(of(64), Map.of("BLOCK", 7)))
                 .hasMessage("copy: configuration {BLOCK=7} does not fit: BLOCK must be one of [64, 32]");
         assertThatThrownBy(() -> copy.trace(of(64), Map.of("BLOKC", 64)))
-                .hasMessageEndingWith("there is no tunable BLOKC; use [SPLIT, PARTS, BLOCK]");
+                .hasMessageEndingWith("there is no tunable BLOKC; use [SPLIT, BLOCK, PARTS]");
     }
 
     @Test
