@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.regex.Pattern;
 import jcuda.nvrtc.JNvrtc;
 import jcuda.nvrtc.nvrtcProgram;
@@ -23,7 +25,27 @@ public final class Nvrtc {
     /** The compiler recurses deeply on long kernels, and a Java thread's 1 MB may not do. */
     private static final long STACK_BYTES = 64L << 20;
 
+    /** Compiles share it, and the JVM's exit takes it alone. */
+    private static final ReadWriteLock IN_USE = new ReentrantReadWriteLock(true);
+
+    private static volatile boolean exiting;
+
+    static {
+        try {
+            Runtime.getRuntime().addShutdownHook(new Thread(Nvrtc::finishCompiles, "nvrtc-exit"));
+        } catch (IllegalStateException alreadyExiting) {
+            // The hook that is compiling holds up the exit itself.
+        }
+    }
+
     private Nvrtc() {}
+
+    /** At exit NVRTC frees its tables, and a compile that is still running would crash the process. */
+    private static void finishCompiles() {
+        exiting = true;
+        IN_USE.writeLock().lock();
+        IN_USE.writeLock().unlock();
+    }
 
     /** Where NVRTC is taken from, unless that is the system's library path. */
     public static Optional<Path> folder() {
@@ -40,11 +62,17 @@ public final class Nvrtc {
         List<String> options = options(architecture);
         NvrtcLibrary.load();
         Thread.Builder thread = Thread.ofPlatform().name("nvrtc").daemon().stackSize(STACK_BYTES);
+        IN_USE.readLock().lock();
         try {
+            if (exiting) {
+                throw new DeviceException("the process is ending, so nothing more is compiled");
+            }
             return CompletableFuture.supplyAsync(() -> run(source, architecture, options), thread::start)
                     .join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        } finally {
+            IN_USE.readLock().unlock();
         }
     }
 
