@@ -19,9 +19,13 @@ final class Preparations<P> implements AutoCloseable {
     private final Queue<P> prepared = new ConcurrentLinkedQueue<>();
     private final Map<Map<String, Integer>, Future<P>> futures = new HashMap<>();
 
-    Preparations(Tunable<P> tunable, List<Map<String, Integer>> configurations) {
+    Preparations(Tunable<P> tunable) {
         this.tunable = tunable;
-        configurations.forEach(each -> futures.put(each, pool.submit(() -> prepare(each))));
+    }
+
+    /** Starts those that have not been started. */
+    void start(List<Map<String, Integer>> configurations) {
+        configurations.forEach(each -> futures.computeIfAbsent(each, _ -> pool.submit(() -> prepare(each))));
     }
 
     private P prepare(Map<String, Integer> configuration) {

@@ -56,9 +56,13 @@ final class Sweep<P> {
         List<Map<String, Integer>> untried = configurations.stream()
                 .filter(each -> !earlier.containsKey(each))
                 .toList();
-        try (var preparations = new Preparations<>(tunable, untried)) {
+        try (var preparations = new Preparations<>(tunable)) {
+            // Compiles cannot be cut short. Under a budget the first goes alone, so a busy host starts no more.
+            boolean limited = options.budget().compareTo(SweepOptions.FULL.budget()) < 0;
+            preparations.start(
+                    untried.stream().limit(limited ? 1 : untried.size()).toList());
             configurations.forEach(each -> candidates.add(new Candidate(each, preparations)));
-            screen(earlier);
+            screen(earlier, () -> preparations.start(untried));
             preparations.stop();
             while (having(Status.FINALIST).isEmpty()) {
                 holdFinal();
@@ -67,7 +71,7 @@ final class Sweep<P> {
         return new SweepResult(candidates.stream().map(Candidate::trial).toList());
     }
 
-    private void screen(Map<Map<String, Integer>, Trial> earlier) {
+    private void screen(Map<Map<String, Integer>, Trial> earlier, Runnable prepareTheRest) {
         double best = Double.POSITIVE_INFINITY;
         boolean advanced = false;
         int done = 0;
@@ -81,6 +85,9 @@ final class Sweep<P> {
             } else if (advanced && Double.isFinite(best) && overBudget()) {
                 candidate.end(Status.SKIPPED, "the time budget was spent");
             } else {
+                if (advanced) {
+                    prepareTheRest.run();
+                }
                 tryOut(candidate, best);
                 advanced = true;
             }

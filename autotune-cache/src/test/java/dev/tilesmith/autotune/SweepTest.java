@@ -147,6 +147,14 @@ class SweepTest {
     }
 
     @Test
+    void aBudgetSpentOnTheDefaultStartsNoOtherCompile() {
+        Replay replay = new Replay().with(16, 2.0).with(32, 1.0).with(64, 0.5);
+        sweep(replay, SweepOptions.FULL.withBudget(Duration.ZERO));
+
+        assertThat(replay.prepared).containsExactly(16);
+    }
+
+    @Test
     void evenNoBudgetFindsAConfigurationThatWorks() {
         Replay replay = new Replay().with(16, Double.NaN).with(32, 1.0).with(64, 0.5);
         assertThat(sweep(replay, SweepOptions.FULL.withBudget(Duration.ZERO)).trials())
