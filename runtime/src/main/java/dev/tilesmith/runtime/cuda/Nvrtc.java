@@ -28,7 +28,7 @@ public final class Nvrtc {
     /** Compiles share it, and the JVM's exit takes it alone. */
     private static final ReadWriteLock IN_USE = new ReentrantReadWriteLock(true);
 
-    private static volatile boolean exiting;
+    private static boolean exiting;
 
     static {
         try {
@@ -42,9 +42,12 @@ public final class Nvrtc {
 
     /** At exit NVRTC frees its tables, and a compile that is still running would crash the process. */
     private static void finishCompiles() {
-        exiting = true;
         IN_USE.writeLock().lock();
-        IN_USE.writeLock().unlock();
+        try {
+            exiting = true;
+        } finally {
+            IN_USE.writeLock().unlock();
+        }
     }
 
     /** Where NVRTC is taken from, unless that is the system's library path. */
