@@ -2,6 +2,7 @@ package dev.tilesmith.samples.linear;
 
 import dev.tilesmith.runtime.DeviceTensor;
 import dev.tilesmith.runtime.Operator;
+import dev.tilesmith.samples.api.QkvGradients;
 import dev.tilesmith.samples.api.Results;
 
 /** Diagonal plus low rank, as in RWKV-7: {@code S = exp(gk) * S + b (a^T S) + k v^T}. */

@@ -2,6 +2,7 @@ package dev.tilesmith.samples.linear;
 
 import dev.tilesmith.runtime.DeviceTensor;
 import dev.tilesmith.runtime.Operator;
+import dev.tilesmith.samples.api.QkvGradients;
 import dev.tilesmith.samples.api.Results;
 
 /** Identity plus low rank: {@code S = S + b (a^T S) + k v^T}. */

@@ -2,7 +2,7 @@ package dev.tilesmith.samples.linear;
 
 import dev.tilesmith.runtime.DeviceTensor;
 import dev.tilesmith.runtime.Operator;
-import dev.tilesmith.samples.api.Gradients;
+import dev.tilesmith.samples.api.QkvGradients;
 import dev.tilesmith.samples.api.Recurrent;
 import dev.tilesmith.samples.api.Results;
 import java.util.function.Function;
@@ -11,27 +11,7 @@ import java.util.function.Function;
  * What the calls of {@link Gla}, {@link Iplr} and {@link Dplr} share. {@code q} and {@code k} are [B, T, H, K],
  * {@code v} is [B, T, H, V], states are [N, H, K, V], and {@code o = scale q^T S}.
  */
-public abstract class LinearCall<S extends LinearCall<S, G>, G extends LinearCall.QkvGradients>
-        extends Recurrent<S, G> {
-    /** The gradients that all three have. */
-    public abstract static class QkvGradients extends Gradients {
-        QkvGradients(Results results) {
-            super(results);
-        }
-
-        public DeviceTensor dq() {
-            return of("q");
-        }
-
-        public DeviceTensor dk() {
-            return of("k");
-        }
-
-        public DeviceTensor dv() {
-            return of("v");
-        }
-    }
-
+public abstract class LinearCall<S extends LinearCall<S, G>, G extends QkvGradients> extends Recurrent<S, G> {
     LinearCall(Operator operator, DeviceTensor q, Function<Results, G> gradients) {
         super(operator, q, gradients);
     }

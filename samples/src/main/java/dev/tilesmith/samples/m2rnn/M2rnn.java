@@ -2,7 +2,7 @@ package dev.tilesmith.samples.m2rnn;
 
 import dev.tilesmith.runtime.DeviceTensor;
 import dev.tilesmith.runtime.Operator;
-import dev.tilesmith.samples.api.Gradients;
+import dev.tilesmith.samples.api.QkvGradients;
 import dev.tilesmith.samples.api.Recurrent;
 import dev.tilesmith.samples.api.Results;
 
@@ -15,21 +15,9 @@ public final class M2rnn extends Recurrent<M2rnn, M2rnn.InputGradients> {
     public static final Operator OPERATOR = new Operator("m2rnn", new M2rnnForward(), new M2rnnBackward());
 
     /** What a backward pass gives. */
-    public static final class InputGradients extends Gradients {
+    public static final class InputGradients extends QkvGradients {
         private InputGradients(Results results) {
             super(results);
-        }
-
-        public DeviceTensor dq() {
-            return of("q");
-        }
-
-        public DeviceTensor dk() {
-            return of("k");
-        }
-
-        public DeviceTensor dv() {
-            return of("v");
         }
 
         public DeviceTensor dw() {
