@@ -140,7 +140,6 @@ public final class PlanBuilder {
     }
 
     Plan build() {
-
         return new Plan(tunables(), configuration(), List.copyOf(workspaces), List.copyOf(launches));
     }
 }

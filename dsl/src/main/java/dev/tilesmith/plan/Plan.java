@@ -1,9 +1,5 @@
 package dev.tilesmith.plan;
 
-import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 
@@ -21,12 +17,7 @@ public record Plan(
 
     /** A digest of the tile IR and grids. Source positions and the back end do not enter it. */
     public String fingerprint() {
-        try {
-            byte[] text = toString().getBytes(StandardCharsets.UTF_8);
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text), 0, 8);
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every Java runtime has SHA-256", e);
-        }
+        return Digest.of(toString(), 8);
     }
 
     /** The workspaces, grids and tile IR, as text. */

@@ -3,17 +3,15 @@ package dev.tilesmith.runtime.cuda;
 import static java.lang.System.Logger.Level.WARNING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tilesmith.plan.Digest;
 import dev.tilesmith.runtime.files.AtomicFile;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -92,12 +90,7 @@ public final class CubinCache {
 
     private static String key(String source, String architecture) {
         String identity = FORMAT + " " + Nvrtc.version() + Nvrtc.options(architecture) + source;
-        try {
-            byte[] digest = MessageDigest.getInstance("SHA-256").digest(identity.getBytes(UTF_8));
-            return HexFormat.of().formatHex(digest);
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("every Java runtime has SHA-256", e);
-        }
+        return Digest.of(identity, Digest.BYTES);
     }
 
     private static Optional<Cubin> read(Path file) {
