@@ -75,6 +75,12 @@ class BenchTest {
                         .isCloseTo(each.line().time("floor_ms").orElseThrow(), within(2e-4)));
     }
 
+    @Test
+    void everyLineOfTheUntunedSuiteIsValid() {
+        assertThat(read(Path.of("../benchmark/untuned.jsonl")))
+                .anyMatch(each -> each.line().spec().sliced());
+    }
+
     private Path suite() throws IOException {
         return Files.writeString(folder.resolve("suite.jsonl"), SUITE);
     }

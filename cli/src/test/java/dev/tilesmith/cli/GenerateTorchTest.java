@@ -28,6 +28,14 @@ class GenerateTorchTest {
     }
 
     @Test
+    void aSlicedCaseNeedsNoKernelsOfItsOwn() throws IOException {
+        Outcome.of(EXPORT + "12 --out", out).done();
+        List<String> dense = names(out.resolve("tilesmith_ops/cubins"));
+        Outcome.of(EXPORT + "12,sliced --out", out).done();
+        assertThat(names(out.resolve("tilesmith_ops/cubins"))).hasSameElementsAs(dense);
+    }
+
+    @Test
     void writesEveryFileOfTheLoader() throws IOException {
         Outcome.of(EXPORT + "8 --out", out).done();
         Path sources = Path.of("src/main/resources/dev/tilesmith/cli/export/python/tilesmith_ops");

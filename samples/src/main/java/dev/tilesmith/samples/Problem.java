@@ -99,7 +99,8 @@ public final class Problem {
         Tensors tensors = new Tensors();
         try {
             inputs.forEach((name, recipe) -> {
-                DeviceTensor stored = uploader.apply(recipe);
+                DeviceTensor stored =
+                        isSliced(name) ? middleThird(uploader.apply(recipe.tripled())) : uploader.apply(recipe);
                 tensors.add(name, axes.toUsual(name, stored));
             });
             return tensors;
@@ -107,6 +108,18 @@ public final class Problem {
             tensors.close();
             throw e;
         }
+    }
+
+    /** A fused projection gives the per-step inputs, but not the gradients of outputs. */
+    private boolean isSliced(String name) {
+        return spec.sliced()
+                && axes.runsOverTime(name)
+                && sample.operator().forward().signature().tensor(name).isPresent();
+    }
+
+    private static DeviceTensor middleThird(DeviceTensor wide) {
+        long width = wide.size(-1) / 3;
+        return wide.slice(-1, width, 2 * width);
     }
 
     private void checkFields() {

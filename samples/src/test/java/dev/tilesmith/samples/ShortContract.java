@@ -70,6 +70,12 @@ abstract class ShortContract extends DeviceCase {
     }
 
     @ParameterizedTest
+    @MethodSource(SUBJECTS)
+    void slicesOfAWiderTensorAreReadInPlace(Subject subject) {
+        assertRight(subject.problem("B=2,T=17,sliced"));
+    }
+
+    @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
           vector-add | N=5000
           vector-add | N=7,dtype=f32

@@ -27,7 +27,7 @@ public final class Axes {
     private Axes(Operator operator, Map<String, DeviceTensor> inputs, boolean headFirst) {
         Stream.concat(Stream.of(operator.forward()), operator.backward().stream())
                 .flatMap(program -> program.signature().tensors().stream())
-                .filter(Axes::runsOverTime)
+                .filter(Axes::startsWithBatchAndTime)
                 .forEach(spec -> ranks.put(spec.name(), spec.shape().size()));
         if (headFirst && !ranks.containsValue(4)) {
             throw new InputException(operator.name() + " has no heads; leave head-first out");
@@ -49,9 +49,14 @@ public final class Axes {
         return new Axes(operator, inputs, headFirst);
     }
 
+    /** Whether programs take a tensor as [B, T, *]. */
+    public boolean runsOverTime(String name) {
+        return ranks.containsKey(name);
+    }
+
     /** Whether the caller has a tensor's axes 1 and 2 the other way round. */
     public boolean swaps(String name) {
-        return headFirst && ranks.containsKey(name);
+        return headFirst && runsOverTime(name);
     }
 
     /** The caller's tensors as programs take them. A wrong rank is left for the call to refuse. */
@@ -62,17 +67,17 @@ public final class Axes {
     }
 
     public DeviceTensor toUsual(String name, DeviceTensor tensor) {
-        DeviceTensor batched = lacksBatch && ranks.containsKey(name) ? tensor.unsqueeze(0) : tensor;
+        DeviceTensor batched = lacksBatch && runsOverTime(name) ? tensor.unsqueeze(0) : tensor;
         return swaps(name) && batched.rank() > 2 ? batched.transpose(1, 2) : batched;
     }
 
     /** A program's result as the caller expects it. */
     public DeviceTensor toCallers(String name, DeviceTensor result) {
         DeviceTensor ordered = swaps(name) ? result.transpose(1, 2) : result;
-        return lacksBatch && ranks.containsKey(name) ? ordered.squeeze(0) : ordered;
+        return lacksBatch && runsOverTime(name) ? ordered.squeeze(0) : ordered;
     }
 
-    private static boolean runsOverTime(TensorSpec spec) {
+    private static boolean startsWithBatchAndTime(TensorSpec spec) {
         return spec.shape().size() > 2 && spec.shape().subList(0, 2).equals(BATCH_AND_TIME);
     }
 }

@@ -20,6 +20,7 @@ import java.util.stream.Collectors;
  * @param keyBias how far the keys of one head lean the same way
  * @param dtypes the tensors whose type is not {@code dtype}
  * @param state whether there is an initial state, and a gradient for the final one
+ * @param sliced whether each per-step input is the middle third, on its last axis, of a wider tensor
  * @param headFirst whether tensors are stored as [B, H, T, *]
  */
 public record Case(
@@ -37,6 +38,7 @@ public record Case(
         Map<String, DType> dtypes,
         boolean state,
         boolean backward,
+        boolean sliced,
         boolean headFirst,
         Map<String, Float> scalars,
         Set<String> flags) {
@@ -80,6 +82,7 @@ public record Case(
                 respelled(dtypes, spell),
                 state,
                 backward,
+                sliced,
                 headFirst,
                 respelled(scalars, spell),
                 flags.stream().map(spell).collect(Collectors.toCollection(LinkedHashSet::new)));

@@ -30,6 +30,7 @@ public final class CaseReader {
             "dtypes",
             "state",
             "backward",
+            "sliced",
             "options");
     private static final List<DType> FLOATS = List.of(DType.BF16, DType.F16, DType.F32);
     private static final List<DType> TYPES = List.of(DType.BF16, DType.F16, DType.F32, DType.I32, DType.I64);
@@ -109,6 +110,7 @@ public final class CaseReader {
                 map("dtypes", (name, value) -> choice(name, value, TYPES)),
                 field("state", CaseReader::truth, false),
                 field("backward", CaseReader::truth, true),
+                field("sliced", CaseReader::truth, false),
                 headFirst,
                 Collections.unmodifiableMap(scalars),
                 Collections.unmodifiableSet(flags));

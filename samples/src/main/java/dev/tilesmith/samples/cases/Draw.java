@@ -66,7 +66,11 @@ public final class Draw {
             shape[1] = token[0];
             shape[2] = spec.size("T");
         }
-        add(name, spec.dtype(), shape, Arrays.stream(token).reduce(1, Math::multiplyExact), rows);
+        // A repeat must keep rows whole, and those of a head-first [B, H, T] run along time.
+        long unit = spec.headFirst() && token.length == 1
+                ? shape[2]
+                : Arrays.stream(token).reduce(1, Math::multiplyExact);
+        add(name, spec.dtype(), shape, unit, rows);
     }
 
     /** Adds a tensor of standard normal values of shape [B, T, token...]. */

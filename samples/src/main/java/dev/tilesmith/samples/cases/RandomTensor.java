@@ -51,6 +51,18 @@ public final class RandomTensor {
         return Arrays.stream(shape).reduce(1, Math::multiplyExact);
     }
 
+    /** The recipe for a tensor whose rows have these values in their middle third, and NaN on both sides. */
+    public RandomTensor tripled() {
+        long[] wide = shape();
+        wide[wide.length - 1] *= 3;
+        return new RandomTensor(type, wide, 3 * unit, (row, values) -> {
+            double[] middle = new double[values.length / 3];
+            rows.fill(row, middle);
+            Arrays.fill(values, Double.NaN);
+            System.arraycopy(middle, 0, values, middle.length, middle.length);
+        });
+    }
+
     /** Draws every element. */
     public DeviceTensor upload(Device device) {
         return upload(device, elements());

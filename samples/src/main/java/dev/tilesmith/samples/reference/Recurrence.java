@@ -46,7 +46,7 @@ abstract class Recurrence implements Reference {
 
     @Override
     public final List<String> fields() {
-        List<String> shared = List.of("lengths", "decay", "state", "backward");
+        List<String> shared = List.of("lengths", "decay", "state", "backward", "sliced");
         return Stream.of(List.of("B", "T"), ownFields(), shared)
                 .flatMap(List::stream)
                 .toList();

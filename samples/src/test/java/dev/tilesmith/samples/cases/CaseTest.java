@@ -23,7 +23,7 @@ class CaseTest {
         Case spec = Case.parse(
                 "gla",
                 "lengths=3+0+4,H=2,K=8,V=4,gates=gk+gv,decay=spiky,dtype=f16,dtypes.gk=f32,heads.q=1,"
-                        + "key-bias=1.5,state,backward=false,options.scale=.5,options.reverse,options.head-first");
+                        + "key-bias=1.5,state,sliced,backward=false,options.scale=.5,options.reverse,options.head-first");
         assertThat(List.of(spec.size("B"), spec.size("T"), spec.sequences())).containsExactly(1L, 7L, 3L);
         assertThat(spec.gates()).containsExactly("gk", "gv");
         assertThat(spec.decay()).isEqualTo(Decay.SPIKY);
@@ -31,7 +31,8 @@ class CaseTest {
         assertThat(spec.dtypes()).isEqualTo(Map.of("gk", DType.F32));
         assertThat(spec.heads()).isEqualTo(Map.of("q", 1L));
         assertThat(spec.keyBias()).isEqualTo(1.5);
-        assertThat(List.of(spec.state(), spec.backward(), spec.headFirst())).containsExactly(true, false, true);
+        assertThat(List.of(spec.state(), spec.backward(), spec.headFirst(), spec.sliced()))
+                .containsExactly(true, false, true, true);
         assertThat(spec.scalars()).isEqualTo(Map.of("scale", 0.5f));
         assertThat(spec.flags()).containsExactly("reverse");
     }

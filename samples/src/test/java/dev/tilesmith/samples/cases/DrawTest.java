@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.tilesmith.runtime.Device;
+import dev.tilesmith.runtime.Tensors;
+import dev.tilesmith.samples.Problem;
 import dev.tilesmith.samples.reference.Array;
 import java.util.Arrays;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.DoubleStream;
 import org.junit.jupiter.api.AutoClose;
@@ -35,6 +38,25 @@ class DrawTest {
                 .isEqualTo(-1);
         assertThat(Arrays.copyOf(values, 1280))
                 .isEqualTo(normal("x", 1, 10).upload(device).toFloats());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"T=5,false", "T=700001,true"})
+    void aSlicedCaseHasTheSameValuesInTheMiddleOfWiderRows(String time, boolean headFirst) {
+        String shape = "B=1,H=3,K=1,V=2,gates=g,state," + time + ",options.head-first=" + headFirst;
+        Tensors dense = Problem.of(Case.parse("gla", shape), 0).inputs(device);
+        Problem sliced = Problem.of(Case.parse("gla", shape + ",sliced"), 0);
+
+        sliced.inputs(device).asMap().forEach((name, tensor) -> {
+            int widening = List.of("q", "k", "v", "g").contains(name) ? 3 : 1;
+            assertThat(tensor.strides()[0])
+                    .as(name)
+                    .isEqualTo(widening * dense.get(name).strides()[0]);
+            assertThat(Arrays.mismatch(tensor.toFloats(), dense.get(name).toFloats()))
+                    .as(name)
+                    .isEqualTo(-1);
+        });
+        assertThat(Array.of(sliced.repeatingInputs(device).get("g")).values()).doesNotContain(Double.NaN);
     }
 
     /** The means follow from E[log sigmoid(z)] = -0.8061 and E[sigmoid(z)] = 0.5. */
