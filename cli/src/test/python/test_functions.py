@@ -38,6 +38,13 @@ class Results(unittest.TestCase):
         got = ops.chunk_hgrn(*inputs, output_final_state=True)
         assert_agree(got[1:], harness.hgrn(*inputs)[1:], inputs)
 
+    def test_a_final_state_that_is_not_wanted_is_not_allocated(self):
+        x, g = normal(2, 5, D), gate(2, 5, D)
+        with mock.patch.object(torch, "empty", wraps=torch.empty) as empty:
+            ops.chunk_hgrn(x, g)
+        self.assertEqual([call.args[0] for call in empty.call_args_list], [(2, 5, D)])
+        self.assertEqual(ops.operators["hgrn"](x=x, g=g)[1].shape, (2, D))
+
     def test_no_steps_pass_the_state_through(self):
         h0 = state(2, D)
         o, ht = ops.chunk_hgrn(normal(2, 0, D), gate(2, 0, D), h0, True)
@@ -82,6 +89,9 @@ class Results(unittest.TestCase):
         got = ops.m2rnn(*inputs, -0.25, cu_seqlens, 11)
         o, ht = harness.m2rnn(q[None], k[None], v[None], w, f[None], h0, 0.25, cu_seqlens)
         assert_agree(got, [o[0], ht], inputs, torch.float32)
+        alone, none = ops.m2rnn(*inputs, -0.25, cu_seqlens, output_final_state=False)
+        self.assertIsNone(none)
+        self.assertTrue(torch.equal(alone, got[0]))
 
     def test_any_other_kernel_by_name(self):
         x = torch.randn(5, 37, device=DEVICE)

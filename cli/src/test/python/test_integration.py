@@ -64,9 +64,12 @@ class Tracing(unittest.TestCase):
         assert_agree(compiled(*inputs, cu_seqlens), both(*inputs, cu_seqlens), inputs)
 
     def test_schema_fake_and_autograd_registration(self):
-        arguments = (offsets(0, 3, 8), normal(1, 8, D), gate(1, 8, D), state(2, D), True)
-        report = torch.library.opcheck(torch.ops.tilesmith.hgrn_forward, arguments)
-        self.assertEqual(set(report.values()), {"SUCCESS"})
+        tensors = offsets(0, 3, 8), normal(1, 8, D), gate(1, 8, D), state(2, D)
+        for final in True, False:
+            report = torch.library.opcheck(
+                torch.ops.tilesmith.hgrn_forward, (*tensors, final, True)
+            )
+            self.assertEqual(set(report.values()), {"SUCCESS"})
 
     def test_activation_checkpoints(self):
         for reentrant in False, True:

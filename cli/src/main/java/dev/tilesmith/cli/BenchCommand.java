@@ -65,7 +65,7 @@ final class BenchCommand extends Subcommand {
     private int measure(Selection.Chosen chosen, Device device, BenchTable table) {
         try (Tensors inputs = chosen.problem().repeatingInputs(device)) {
             Measurement measured =
-                    Measurement.of(chosen.problem().job(device, inputs.asMap()), config, repeats, perKernel);
+                    Measurement.of(chosen.problem().timedJob(device, inputs.asMap()), config, repeats, perKernel);
             table.add(chosen, measured);
             ObjectNode line = chosen.line().fields().deepCopy();
             line.put("ms", Math.round(measured.ms() * 1e5) / 1e5);

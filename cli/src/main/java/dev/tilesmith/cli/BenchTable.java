@@ -60,7 +60,7 @@ final class BenchTable {
         groups.computeIfAbsent(chosen.problem().sample().name() + passes, _ -> new ArrayList<>())
                 .add(row);
         List<String> cells = new ArrayList<>(List.of(chosen.name(), Text.decimal(row.ms(), 4)));
-        cells.add(Text.decimal((double) chosen.problem().leastBytes() / row.ms() / 1e6, 1));
+        cells.add(Text.decimal((double) chosen.problem().timedBytes() / row.ms() / 1e6, 1));
         if (showsOperations) {
             cells.add(operations(chosen) > 0 ? Text.decimal(operations(chosen) / row.ms() / 1e9, 1) : "-");
         }

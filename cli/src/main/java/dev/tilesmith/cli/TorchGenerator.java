@@ -12,7 +12,7 @@ final class TorchGenerator implements Generator {
     @Option(
             names = "--exact",
             description = "With --target torch: only the calls that the cases make, not their variants with and"
-                    + " without states, offsets and scalars.")
+                    + " without initial states, offsets and scalars.")
     private boolean exact;
 
     @Option(

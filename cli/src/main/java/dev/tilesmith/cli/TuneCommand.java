@@ -99,7 +99,7 @@ final class TuneCommand extends Subcommand {
         }
         var passes = problem.passes().iterator();
         try (Tensors inputs = problem.repeatingInputs(device)) {
-            problem.job(device, inputs.asMap())
+            problem.timedJob(device, inputs.asMap())
                     .run((_, call) -> {
                         tune(
                                 chosen.name(),

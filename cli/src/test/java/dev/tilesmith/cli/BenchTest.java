@@ -65,6 +65,20 @@ class BenchTest {
     }
 
     @Test
+    void onlyACaseWithStateIsTimedWithItsFinalState() throws IOException {
+        Path output = folder.resolve("times.jsonl");
+        for (boolean state : new boolean[] {false, true}) {
+            Outcome.of(
+                            "bench hgrn --backend cpu --shape B=16,T=1,D=64,backward=false,state=" + state,
+                            "--output",
+                            output)
+                    .done();
+            assertThat(read(output).getFirst().line().fields().get("peak_bytes").asLong())
+                    .isEqualTo(16 * 64 * (state ? 2 + 4 : 2));
+        }
+    }
+
+    @Test
     void everyLineOfTheH100SuiteIsValidAndOurByteCountsGiveItsFloors() {
         List<Selection.Chosen> cases = read(Path.of("../benchmark/h100.jsonl"));
         assertThat(cases).hasSize(83);

@@ -18,10 +18,10 @@ class GenerateTorchTest {
 
     @Test
     void addsToAnEarlierExport() throws IOException {
-        assertThat(Outcome.of(EXPORT + "8 --out", out).done()).contains("2 variants", "pip install");
+        assertThat(Outcome.of(EXPORT + "8 --out", out).done()).contains("3 variants", "pip install");
         List<String> first = names(out.resolve("tilesmith_ops/cubins"));
         Outcome.of(EXPORT + "8 --arch sm_80 --out", out).done();
-        assertThat(names(out.resolve("tilesmith_ops/plans"))).hasSize(4);
+        assertThat(names(out.resolve("tilesmith_ops/plans"))).hasSize(6);
         assertThat(names(out.resolve("tilesmith_ops/cubins")))
                 .containsAll(first)
                 .hasSize(2 * first.size());
@@ -63,7 +63,7 @@ class GenerateTorchTest {
         Outcome.of(EXPORT + "8 --out", out).done();
         Files.writeString(signature, Files.readString(signature).replace("\"ht\"", "\"state\""));
         Outcome.of(EXPORT + "16 --out", out).refused("another version");
-        assertThat(names(out.resolve("tilesmith_ops/plans"))).hasSize(2);
+        assertThat(names(out.resolve("tilesmith_ops/plans"))).hasSize(3);
     }
 
     @Test

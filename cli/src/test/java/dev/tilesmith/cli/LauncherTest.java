@@ -92,7 +92,7 @@ class LauncherTest {
               var gla = my.app.GlaLauncher.of(in.get("q"), in.get("k"), in.get("v"))
                   .gk(in.get("gk")).gv(null).h0(in.get("h0")).scale(2).reverse(true);
               try (var out = gla.forwardForTraining()) {
-                gla.scale(7).reverse(false).gk(null).forward().close();
+                gla.scale(7).reverse(false).gk(null).produceHt(false).forward().close();
                 try (var d = out.backward(in.get("do"), in.get("dht"))) {
                   return Map.of("o", out.o().toFloats(), "ht", out.ht().toFloats(),
                       "dq", d.dq().toFloats(), "dk", d.dk().toFloats(), "dv", d.dv().toFloats(),

@@ -63,7 +63,10 @@ public final class Tensor {
         return type(DType.I64, DType.I32);
     }
 
-    /** Declares that a caller may leave this input out. */
+    /**
+     * Declares that a caller may leave this input out, or do without this output. Calls with and without an output
+     * share their winner, so no tunable may depend on it.
+     */
     public Tensor optional() {
         optional = true;
         return this;

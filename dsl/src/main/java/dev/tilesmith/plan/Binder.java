@@ -50,12 +50,11 @@ final class Binder {
         }
         Map<String, Long> fixed = new LinkedHashMap<>(dimensions);
         fixed.keySet().retainAll(signature.fixed());
-        return new Binding(
-                Collections.unmodifiableMap(dimensions),
-                new Specialization(
-                        Collections.unmodifiableMap(fixed),
-                        Collections.unmodifiableMap(types),
-                        Collections.unmodifiableSet(new TreeSet<>(options))));
+        var specialization = new Specialization(
+                Collections.unmodifiableMap(fixed),
+                Collections.unmodifiableMap(types),
+                Collections.unmodifiableSet(new TreeSet<>(options)));
+        return new Binding(Collections.unmodifiableMap(dimensions), specialization, specialization);
     }
 
     private void checkNames(String kind, Set<String> names, List<String> known) {

@@ -38,6 +38,14 @@ public record Signature(
      */
     public record Packing(String offsets, String batch, String time, String count) {}
 
+    /** The names of the outputs that a caller may decline. */
+    public List<String> optionalOutputs() {
+        return tensors.stream()
+                .filter(TensorSpec::isOptionalOutput)
+                .map(TensorSpec::name)
+                .toList();
+    }
+
     public Optional<TensorSpec> tensor(String tensorName) {
         return tensors.stream().filter(spec -> spec.name().equals(tensorName)).findFirst();
     }

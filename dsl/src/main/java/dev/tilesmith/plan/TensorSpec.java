@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param types the element types it may have; an output that has no {@code typeOf} takes the first
  * @param typeOf an earlier tensor whose type it may have as well; an output takes that type
+ * @param optional whether a call may lack this input, or decline this output
  * @param presentWith for an output, the optional input without which it is not produced
  * @param mayReplace for an output, an input whose very memory the caller may pass for it
  * @param indicesOf for an integer input, the size that its values usually lie below
@@ -39,6 +40,11 @@ public record TensorSpec(
         public boolean isInput() {
             return this == IN || this == IN_OUT;
         }
+    }
+
+    /** Whether this is an output that a caller may decline. */
+    public boolean isOptionalOutput() {
+        return optional && role == Role.OUT;
     }
 
     public long[] shape(Map<String, Long> dimensions) {

@@ -66,7 +66,15 @@ public record AnySize(Program program, Binding binding) {
             DType type = binding.specialization().tensors().get(spec.name());
             if (type != null) {
                 dense.add(new TensorSpec(
-                        spec.name(), spec.role(), spec.shape(), List.of(type), null, false, null, null, null));
+                        spec.name(),
+                        spec.role(),
+                        spec.shape(),
+                        List.of(type),
+                        null,
+                        spec.optional(),
+                        null,
+                        null,
+                        null));
             }
         }
         return new Frame(binding, List.of()).with(dense);

@@ -33,6 +33,7 @@ public final class Call {
     private final Set<String> flags = new HashSet<>();
     private final List<Report> reports = new ArrayList<>();
     private @Nullable Map<String, Integer> configuration;
+    private Set<String> declined = Set.of();
     private boolean saves;
     private boolean poisons;
     private Stream stream;
@@ -73,6 +74,19 @@ public final class Call {
         } else {
             flags.remove(name);
         }
+        return this;
+    }
+
+    /** Says whether an optional output is wanted, as each is at first. One that is not takes no memory or time. */
+    public Call produce(String name, boolean wanted) {
+        requireOption(runner.signature().optionalOutputs(), "optional output", name);
+        Set<String> names = new HashSet<>(declined);
+        if (wanted) {
+            names.remove(name);
+        } else {
+            names.add(name);
+        }
+        declined = names; // A new set, as the old one may be part of a remembered shape.
         return this;
     }
 
@@ -189,6 +203,10 @@ public final class Call {
 
     Set<String> flags() {
         return flags;
+    }
+
+    Set<String> declined() {
+        return declined;
     }
 
     boolean saves() {

@@ -79,7 +79,10 @@ final class Candidates implements Tunable<Candidates.Candidate>, AutoCloseable {
 
     @Override
     public Signature signature(Map<String, Integer> configuration) {
-        return signatureOf(plan(configuration));
+        return signatureOf(
+                call.declined().isEmpty()
+                        ? plan(configuration)
+                        : call.program().trace(frame.binding().complete(), configuration));
     }
 
     private Plan plan(Map<String, Integer> configuration) {

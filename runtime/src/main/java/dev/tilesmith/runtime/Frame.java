@@ -4,6 +4,7 @@ import dev.tilesmith.ir.DType;
 import dev.tilesmith.plan.Addressing;
 import dev.tilesmith.plan.Binding;
 import dev.tilesmith.plan.Expr;
+import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Signature;
 import dev.tilesmith.plan.TensorSpec;
 import java.util.ArrayList;
@@ -28,7 +29,14 @@ record Frame(Binding binding, List<Slot> slots) {
     static Frame of(Signature signature, Call call) {
         Map<String, Binding.Given> shapes = new LinkedHashMap<>();
         call.tensors().forEach((name, t) -> shapes.put(name, Binding.Given.of(t.dtype(), t.shape())));
-        return of(signature, Binding.of(signature, shapes, call.options(), call.saves()), call.tensors());
+        for (String output : call.declined()) {
+            if (shapes.containsKey(output)) {
+                throw new InputException("%s: '%s' is passed, but is not to be produced; do one or the other"
+                        .formatted(signature.name(), output));
+            }
+        }
+        Binding binding = Binding.of(signature, shapes, call.options(), call.saves());
+        return of(signature, binding.without(call.declined()), call.tensors());
     }
 
     /** A bound call, in which every tensor that is not among {@code tensors} is contiguous. */

@@ -35,6 +35,7 @@ final class ProgramRunner {
     private record CallShape(
             List<TensorShape> tensors,
             Set<String> options,
+            Set<String> declined,
             boolean saves,
             @Nullable Map<String, Integer> configuration) {}
 
@@ -134,7 +135,7 @@ final class ProgramRunner {
             long misalignment = tensor.openAddress() % Addressing.MAX_BYTES;
             tensors.add(new TensorShape(named.getKey(), tensor.dtype(), tensor.layout(), misalignment));
         }
-        return new CallShape(tensors, call.options(), call.saves(), call.forcedConfiguration());
+        return new CallShape(tensors, call.options(), call.declined(), call.saves(), call.forcedConfiguration());
     }
 
     private Map<String, Integer> winner(Call call, Frame frame) {
@@ -155,13 +156,13 @@ final class ProgramRunner {
         return new Tuning.Plans() {
             @Override
             public Plan trace(Map<String, Integer> choices) {
-                return ProgramRunner.this.trace(program, frame.binding().specialization(), choices);
+                return ProgramRunner.this.trace(program, frame.binding().complete(), choices);
             }
 
             @Override
             public boolean build(Map<String, Integer> configuration) {
                 try {
-                    trace(configuration);
+                    ProgramRunner.this.trace(program, frame.binding().specialization(), configuration);
                 } catch (InputException outsideTheSpace) {
                     return false;
                 }

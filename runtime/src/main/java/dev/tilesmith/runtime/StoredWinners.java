@@ -25,7 +25,7 @@ public final class StoredWinners {
     public static List<Winner> of(TuningCache cache, Program program, Binding binding) {
         TuningKey key = TuningKeys.of(program, Frame.of(program.signature(), binding, Map.of()));
         Function<Map<String, Integer>, Signature> signer =
-                choices -> Candidates.signatureOf(program.trace(binding.specialization(), choices));
+                choices -> Candidates.signatureOf(program.trace(binding.complete(), choices));
         return Stream.concat(cache.list().stream(), cache.shipped().stream())
                 .filter(winner -> winner.key().equals(key))
                 .map(Winner::platform)

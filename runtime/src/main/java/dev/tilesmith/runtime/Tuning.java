@@ -46,6 +46,7 @@ final class Tuning {
 
     /** One call's plans, which its runner remembers. */
     interface Plans {
+        /** The plan that a winner is signed by, which has every optional output. */
         Plan trace(Map<String, Integer> choices);
 
         /** Builds a configuration, unless it is outside the search space or too large for the device. */

@@ -11,27 +11,29 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Decides which calls share a tuning winner. */
+/** Decides which calls share a tuning winner. Optional outputs make no difference. */
 final class TuningKeys {
     private TuningKeys() {}
 
     static TuningKey of(Program program, Frame frame) {
         String name = program.signature().name();
         Map<String, Integer> values = new LinkedHashMap<>();
-        program.tuningKey(frame.binding().specialization())
-                .forEach((part, value) -> values.put(part, number(name, part, value)));
+        Specialization complete = frame.binding().complete();
+        program.tuningKey(complete).forEach((part, value) -> values.put(part, number(name, part, value)));
         Map<String, String> dtypes = new LinkedHashMap<>();
-        frame.slots().forEach(slot -> dtypes.put(slot.name(), slot.dtype().toString()));
+        complete.tensors().forEach((tensor, type) -> dtypes.put(tensor, type.toString()));
         return new TuningKey(name, values, dtypes, shapeClass(program, frame).toString());
     }
 
-    /** Which optional tensors are present shows in the key's types. */
+    /** Which optional inputs are present shows in the key's types. */
     private static ShapeClass shapeClass(Program program, Frame frame) {
         Specialization specialization = frame.binding().specialization();
         List<String> alignments = new ArrayList<>();
         for (Slot slot : frame.slots()) {
             int bytes = slot.addressing().vector() * slot.dtype().bytes();
-            if (slot.dtype().isFloat() && bytes < Addressing.MAX_BYTES) {
+            if (slot.dtype().isFloat()
+                    && bytes < Addressing.MAX_BYTES
+                    && !slot.spec().isOptionalOutput()) {
                 alignments.add(slot.name() + ":align" + bytes);
             }
         }

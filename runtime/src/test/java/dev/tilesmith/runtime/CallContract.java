@@ -43,6 +43,20 @@ abstract class CallContract {
     }
 
     @Test
+    void anOptionalOutputCanBeDeclinedAndNoOther() {
+        Call call = device.call(new Programs.Multiples()).with("x", Programs.ramp(device, 2));
+        try (Tensors fewer = call.produce("z", false).run();
+                Tensors all = call.produce("z", true).run()) {
+            assertThat(fewer.asMap()).containsOnlyKeys("y");
+            assertThat(fewer.get("y").toFloats()).containsExactly(2, 4);
+            assertThat(all.get("z").toFloats()).containsExactly(3, 6);
+            assertThatThrownBy(call.with("z", all.get("z")).produce("z", false)::run)
+                    .hasMessageContaining("do one or the other");
+        }
+        assertThatThrownBy(() -> call.produce("y", false)).hasMessageContaining("no optional output 'y'; use z");
+    }
+
+    @Test
     void scalarsAndFlagsChangeFromRunToRun() {
         Call call = device.call(scale).with("x", ramp(device, 2, 35, 8));
         assertThat(result(call)).isEqualTo(times(2, ramp(560)));

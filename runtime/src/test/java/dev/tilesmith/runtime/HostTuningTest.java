@@ -13,6 +13,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -159,6 +160,29 @@ final class HostTuningTest extends TuningContract {
                     .isEqualTo(3);
             user.setTuningPolicy(TuningPolicy.FAIL);
             assertThatThrownBy(call::run).hasMessageContaining("is not tuned");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void callsWithAndWithoutAnOptionalOutputShareTheirWinner(boolean tunedWithIt) throws IOException {
+        var program = new Programs.Multiples();
+        device.call(program)
+                .with("x", Programs.ramp(device, 1001))
+                .produce("z", tunedWithIt)
+                .plan();
+
+        try (Device again = open();
+                Device user = withShipped(text -> text)) {
+            for (Device each : List.of(again, user)) {
+                each.setTuningPolicy(TuningPolicy.FAIL);
+                Call call =
+                        each.call(program).with("x", Programs.ramp(each, 1001)).produce("z", !tunedWithIt);
+                assertThat(call.plan().configuration()).containsEntry("BLOCK", 512);
+            }
+            Call near = user.call(program).with("x", Programs.ramp(user, 3000)).produce("z", !tunedWithIt);
+            user.setTuningPolicy(TuningPolicy.NEVER);
+            assertThat(near.plan().configuration()).containsEntry("BLOCK", 512);
         }
     }
 

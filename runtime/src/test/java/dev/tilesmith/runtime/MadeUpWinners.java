@@ -13,7 +13,7 @@ public final class MadeUpWinners {
 
     /** What a sweep on {@code gpu} would store if {@code choices} won. */
     public static Winner of(Program program, Binding binding, String gpu, Map<String, Integer> choices) {
-        Plan plan = program.trace(binding.specialization(), choices);
+        Plan plan = program.trace(binding.complete(), choices);
         return new Winner(
                 TuningKeys.of(program, Frame.of(program.signature(), binding, Map.of())),
                 new Platform(gpu, "12.9"),

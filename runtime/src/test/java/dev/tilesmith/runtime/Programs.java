@@ -64,6 +64,25 @@ final class Programs {
         }
     }
 
+    /** y = 2 x and, if it is wanted, z = 3 x. */
+    static final class Multiples extends Kernel {
+        private final Dim n = dim("N");
+        private final Tensor x = in("x", n), y = out("y", n), z = out("z", n).optional();
+
+        Multiples() {
+            super("multiples", "y = 2 x, z = 3 x");
+        }
+
+        @Override
+        protected void body(KernelBuilder p) {
+            Span i = p.grid(n, p.tunable("BLOCK", 256, 512));
+            y.store(x.load(i).mul(2), i);
+            if (z.isPresent()) {
+                z.store(x.load(i).mul(3), i);
+            }
+        }
+    }
+
     /** y += x. */
     static final class Accumulate extends Kernel {
         private final Dim n = dim("N");

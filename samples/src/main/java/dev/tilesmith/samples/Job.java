@@ -21,9 +21,27 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A sample with all its arguments on a device. It does not own the tensors. */
+/**
+ * A sample with all its arguments on a device. It does not own the tensors.
+ *
+ * @param declined the optional outputs of the forward pass that are not wanted
+ */
 public record Job(
-        Sample sample, Device device, Map<String, DeviceTensor> inputs, Map<String, Float> scalars, Set<String> flags) {
+        Sample sample,
+        Device device,
+        Map<String, DeviceTensor> inputs,
+        Map<String, Float> scalars,
+        Set<String> flags,
+        Set<String> declined) {
+    /** A job that produces every output. */
+    public Job(
+            Sample sample,
+            Device device,
+            Map<String, DeviceTensor> inputs,
+            Map<String, Float> scalars,
+            Set<String> flags) {
+        this(sample, device, inputs, scalars, flags, Set.of());
+    }
 
     /** Runs one pass, and may configure, tune or time it on the way. */
     @FunctionalInterface
@@ -31,15 +49,16 @@ public record Job(
         Tensors run(Program program, Call call);
     }
 
-    /** The outputs and, if the inputs hold a gradient, the gradients. */
+    /** The outputs and, if the inputs hold a gradient, the gradients. Inputs changed in place are left out. */
     public Tensors run() {
-        return sample.operator().run(device, inputs, scalars, flags);
+        return run((_, call) -> call.run());
     }
 
-    /** As {@link #run()}, with each pass handed to {@code runner}. Inputs changed in place are left out. */
+    /** As {@link #run()}, with each pass handed to {@code runner}. */
     public Tensors run(PassRunner runner) {
         Operator operator = sample.operator();
         Call forward = operator.forwardCall(device, inputs, scalars, flags);
+        declined.forEach(output -> forward.produce(output, false));
         boolean hasGradient = operator.gradientInputs().stream().anyMatch(spec -> inputs.containsKey(spec.name()));
         try (Tensors outputs = runner.run(operator.forward(), forward);
                 Tensors gradients = hasGradient
@@ -70,7 +89,7 @@ public record Job(
             }
             Map<String, DeviceTensor> replaced = new LinkedHashMap<>(inputs);
             replaced.putAll(copies.asMap());
-            Tensors results = new Job(sample, device, replaced, scalars, flags).run(runner);
+            Tensors results = new Job(sample, device, replaced, scalars, flags, declined).run(runner);
             List.copyOf(copies.asMap().keySet()).forEach(name -> results.add(name, copies.take(name)));
             return results;
         }

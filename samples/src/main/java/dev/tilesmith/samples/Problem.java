@@ -68,10 +68,19 @@ public final class Problem {
 
     /** The size of each pass's inputs and results, less what forward saves for backward. */
     public long leastBytes() {
+        return bytesWithout(Set.of());
+    }
+
+    /** As {@link #leastBytes}, for a {@link #timedJob}. */
+    public long timedBytes() {
+        return bytesWithout(untimedOutputs());
+    }
+
+    private long bytesWithout(Set<String> outputs) {
         long bytes = 0;
         for (Pass pass : passes) {
             for (var tensor : pass.tensors().entrySet()) {
-                if (!sample.isSaved(tensor.getKey())) {
+                if (!sample.isSaved(tensor.getKey()) && !outputs.contains(tensor.getKey())) {
                     Given given = tensor.getValue();
                     bytes += given.shape().stream().reduce((long) given.type().bytes(), Math::multiplyExact);
                 }
@@ -93,6 +102,16 @@ public final class Problem {
     /** The case's options, with the given inputs. */
     public Job job(Device device, Map<String, DeviceTensor> tensors) {
         return new Job(sample, device, tensors, spec.scalars(), spec.flags());
+    }
+
+    /** The job to time or tune. Where a case could have {@code state} and has none, it gives no final state either. */
+    public Job timedJob(Device device, Map<String, DeviceTensor> tensors) {
+        return new Job(sample, device, tensors, spec.scalars(), spec.flags(), untimedOutputs());
+    }
+
+    private Set<String> untimedOutputs() {
+        boolean stateless = sample.reference().fields().contains("state") && !spec.state();
+        return stateless ? Set.copyOf(sample.operator().forward().signature().optionalOutputs()) : Set.of();
     }
 
     private Tensors upload(Function<RandomTensor, DeviceTensor> uploader) {

@@ -3,6 +3,9 @@ package dev.tilesmith.samples;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tilesmith.autotune.TuningCache;
+import dev.tilesmith.autotune.Winner;
+import dev.tilesmith.codegen.Target;
+import dev.tilesmith.plan.Plan;
 import dev.tilesmith.runtime.StoredWinners;
 import dev.tilesmith.samples.cases.Suite;
 import java.nio.file.Path;
@@ -26,5 +29,21 @@ class ShippedWinnersTest {
         assertThat(stale)
                 .as("passes to tune and export again, as docs/performance.md describes")
                 .isEmpty();
+    }
+
+    /** Most are tuned without it, and a winner that does not fit gives way to the default. */
+    @ParameterizedTest
+    @ValueSource(strings = {"h100.jsonl", "more-winners.jsonl"})
+    void theyFitWithTheFinalState(String suite, @TempDir Path emptyFolder) {
+        TuningCache cache = new TuningCache(emptyFolder);
+        for (Suite.Line line : Suite.read(Path.of("../benchmark", suite), _ -> {})) {
+            Pass forward = Problem.of(line.spec(), 0).passes().getFirst();
+            for (Winner winner : StoredWinners.of(cache, forward.program(), forward.binding())) {
+                Plan plan = forward.program().trace(forward.binding().specialization(), winner.configuration());
+                assertThat(forward.fits(plan, Target.SM_90))
+                        .as(line.spec().name())
+                        .isTrue();
+            }
+        }
     }
 }

@@ -71,6 +71,28 @@ abstract class ShortContract extends DeviceCase {
 
     @ParameterizedTest
     @MethodSource(SUBJECTS)
+    void decliningTheFinalStateChangesNoOtherResult(Subject subject) {
+        Problem problem = subject.problem("lengths=3+0+17");
+        Map<String, DeviceTensor> inputs = inputs(problem);
+        Tensors all = run(problem, inputs);
+        Tensors fewer = keep(new Job(
+                        problem.sample(),
+                        device,
+                        inputs,
+                        Map.of(),
+                        problem.spec().flags(),
+                        Set.of("ht"))
+                .run());
+
+        assertThat(fewer.asMap()).doesNotContainKey("ht").hasSize(all.asMap().size() - 1);
+        fewer.asMap()
+                .forEach((name, result) -> assertThat(result.toFloats())
+                        .as(name)
+                        .isEqualTo(all.get(name).toFloats()));
+    }
+
+    @ParameterizedTest
+    @MethodSource(SUBJECTS)
     void slicesOfAWiderTensorAreReadInPlace(Subject subject) {
         assertRight(subject.problem("B=2,T=17,sliced"));
     }

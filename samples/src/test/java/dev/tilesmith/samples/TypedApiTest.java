@@ -155,6 +155,18 @@ class TypedApiTest extends DeviceCase {
         }
     }
 
+    @Test
+    void theFinalStateCanBeDeclinedAndAskedForAgain() {
+        prepare("hgrn", "B=2,T=4,D=8");
+        Hgrn call = Hgrn.of(in.get("x"), in.get("g"));
+        try (var out = call.finalState(false).forwardForTraining();
+                var gradients = out.backward(in.get("do"));
+                var again = call.finalState(true).forward()) {
+            assertExpected(UnaryOperator.identity(), Map.of("o", out.o(), "dx", gradients.dx(), "ht", again.ht()));
+            assertThatThrownBy(out::ht).hasMessageContaining("finalState(false)");
+        }
+    }
+
     private void prepare(String op, String shape) {
         Problem problem = Problem.of(Case.parse(op, shape), 1);
         in = inputs(problem);

@@ -68,7 +68,8 @@ public final class TorchExport {
         boolean training = problem.passes().size() > 1;
         for (Pass wanted :
                 settings.exact() ? List.of(pass) : Variants.of(pass, training).values()) {
-            variants.putIfAbsent(Variants.name(wanted), new Variant(wanted, forced));
+            Variants.byOutputs(wanted)
+                    .forEach(each -> variants.putIfAbsent(Variants.name(each), new Variant(each, forced)));
         }
     }
 

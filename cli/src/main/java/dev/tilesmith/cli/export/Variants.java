@@ -51,6 +51,13 @@ final class Variants {
         return parts.toString();
     }
 
+    /** A pass with and without each optional output. No case says which of them a caller wants. */
+    static List<Pass> byOutputs(Pass pass) {
+        return subsets(Set.of(), pass.program().signature().optionalOutputs()).stream()
+                .map(declined -> new Pass(pass.program(), pass.binding().without(declined)))
+                .toList();
+    }
+
     private static List<Map<String, Binding.Given>> inputs(Pass pass) {
         Signature signature = pass.program().signature();
         Signature.Packing packing = signature.packing();
@@ -96,11 +103,16 @@ final class Variants {
         List<String> scalars = pass.program().signature().scalars();
         Set<String> flags = new HashSet<>(pass.binding().specialization().options());
         scalars.forEach(flags::remove);
-        List<Set<String>> choices = new ArrayList<>(List.of(flags));
-        for (String scalar : scalars) {
+        return subsets(flags, scalars);
+    }
+
+    /** Every set that has all of {@code always} and any of {@code sometimes}. */
+    private static List<Set<String>> subsets(Set<String> always, List<String> sometimes) {
+        List<Set<String>> choices = new ArrayList<>(List.of(always));
+        for (String name : sometimes) {
             for (Set<String> without : List.copyOf(choices)) {
                 Set<String> with = new HashSet<>(without);
-                with.add(scalar);
+                with.add(name);
                 choices.add(with);
             }
         }

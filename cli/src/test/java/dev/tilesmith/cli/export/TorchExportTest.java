@@ -16,6 +16,7 @@ import dev.tilesmith.samples.cases.Case;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -64,6 +65,19 @@ class TorchExportTest {
     }
 
     @Test
+    void aCallWithoutTheFinalStateHasTheSameWinners() throws IOException {
+        String shape = "B=8,T=100,D=24";
+        store(winner("hgrn", shape, last("hgrn", shape)));
+        JsonNode with = export("hgrn", shape, GPU),
+                without = plans(Variants.byOutputs(forward("hgrn", shape)).getLast());
+
+        assertThat(without.findValues("ht")).isEmpty();
+        for (String field : List.of("configuration", "tuned_for")) {
+            assertThat(without.findValues(field)).isNotEmpty().isEqualTo(with.findValues(field));
+        }
+    }
+
+    @Test
     void prefersAVariantsOwnWinner() throws IOException {
         String shape = "B=8,T=100,D=24";
         store(winner("hgrn", shape, last("hgrn", shape)));
@@ -94,8 +108,11 @@ class TorchExportTest {
         JsonNode plans = export("hgrn", shape, GPU);
         assertThat(plans.findValues("tuned_for")).isEmpty();
         try (Stream<Path> cubins = Files.list(out.resolve("tilesmith_ops/cubins"))) {
-            assertThat(cubins.map(file -> file.getFileName().toString()))
-                    .containsExactlyInAnyOrderElementsOf(plans.findValuesAsText("cubin"));
+            List<String> used = new ArrayList<>();
+            for (Pass variant : Variants.byOutputs(forward("hgrn", shape))) {
+                used.addAll(plans(variant).findValuesAsText("cubin"));
+            }
+            assertThat(cubins.map(file -> file.getFileName().toString())).containsExactlyInAnyOrderElementsOf(used);
         }
     }
 
@@ -129,6 +146,10 @@ class TorchExportTest {
         TorchExport export = new TorchExport(new TorchExport.Settings(Target.SM_90, true, gpu, cacheFolder));
         export.add(problem(op, shape + FORWARD), pass, Optional.empty());
         export.write(out, _ -> {});
+        return plans(pass);
+    }
+
+    private JsonNode plans(Pass pass) throws IOException {
         String file = TorchPackage.digest("sm_90a " + Variants.name(pass)) + ".json";
         return new ObjectMapper()
                 .readTree(out.resolve("tilesmith_ops/plans/" + file).toFile());

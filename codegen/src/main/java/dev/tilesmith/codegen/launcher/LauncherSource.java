@@ -154,6 +154,15 @@ public final class LauncherSource {
             String about = Javadoc.tensor(output) + inPlace + "; or null to allocate it";
             String summary = "Lends a tensor, which the caller still closes, for the output";
             addSetting("into " + name, "output", name, OPTIONAL_TENSOR, summary, about);
+            if (output.optional()) {
+                addSetting(
+                        "produce " + name,
+                        "produce",
+                        name,
+                        TypeName.BOOLEAN,
+                        "Says whether to produce",
+                        "true at first");
+            }
         }
     }
 

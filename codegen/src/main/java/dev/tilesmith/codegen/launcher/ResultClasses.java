@@ -76,6 +76,9 @@ final class ResultClasses {
         signature.tensors().stream()
                 .filter(input -> input.optional() && input.name().equals(tensor.presentWith()))
                 .forEach(input -> method.addJavadoc("It exists only if the call had {@code $L}.\n", input.name()));
+        if (tensor.optional()) {
+            method.addJavadoc("It exists unless the call declined it.\n");
+        }
         return method.build();
     }
 

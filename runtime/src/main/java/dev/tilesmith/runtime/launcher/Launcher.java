@@ -28,6 +28,7 @@ public abstract class Launcher<S extends Launcher<S>> {
     private final Map<String, DeviceTensor> outputs = new LinkedHashMap<>();
     private final Map<String, Float> scalars = new HashMap<>();
     private final Set<String> flags = new HashSet<>();
+    private final Map<String, Boolean> produced = new HashMap<>();
     private Stream stream;
 
     protected Launcher(Operator operator, Device device) {
@@ -58,6 +59,12 @@ public abstract class Launcher<S extends Launcher<S>> {
     /** Passes the memory for an output of the forward pass. Null takes it back. */
     protected final S output(String name, @Nullable DeviceTensor tensor) {
         outputs.compute(name, (_, _) -> tensor);
+        return self();
+    }
+
+    /** Says whether an optional output of the forward pass is wanted. */
+    protected final S produce(String name, boolean wanted) {
+        produced.put(name, wanted);
         return self();
     }
 
@@ -100,6 +107,7 @@ public abstract class Launcher<S extends Launcher<S>> {
 
     private Call call(Map<String, DeviceTensor> given) {
         Call call = operator.forwardCall(stream.device(), given, scalars, flags);
+        produced.forEach(call::produce);
         return configured(call.with(outputs).on(stream), operator.forward());
     }
 

@@ -1,5 +1,6 @@
 package dev.tilesmith.samples.api;
 
+import dev.tilesmith.plan.InputException;
 import dev.tilesmith.runtime.DeviceTensor;
 
 /** What a forward pass gives. Closing it frees the tensors. */
@@ -15,8 +16,11 @@ public sealed class Output implements AutoCloseable permits TrainingOutput {
         return results.get("o");
     }
 
-    /** Each sequence's final state, in fp32. */
+    /** Each sequence's final state, in fp32, unless the call declined it. */
     public final DeviceTensor ht() {
+        if (!results.tensors().has("ht")) {
+            throw new InputException("the call gave no final state; leave out finalState(false)");
+        }
         return results.get("ht");
     }
 

@@ -37,6 +37,11 @@ public abstract class Recurrent<S extends Recurrent<S, G>, G extends Gradients> 
         return tensor("cu_seqlens", cuSeqlens);
     }
 
+    /** Says whether {@link Output#ht} is wanted, as it is at first. For short sequences it outweighs the inputs. */
+    public final S finalState(boolean wanted) {
+        return produce("ht", wanted);
+    }
+
     /** Runs forward and keeps nothing for a backward pass. */
     public final Output forward() {
         Axes axes = axes();

@@ -12,7 +12,7 @@ public final class HgrnForward extends HgrnPass {
     private final Tensor g = in("g", batch, time, width).typeOf(x, F32);
     private final Tensor h0 = state("h0", x);
     private final Tensor o = out("o", batch, time, width).typeOf(x);
-    private final Tensor ht = out("ht", sequences.count(), width).mayReplace(h0);
+    private final Tensor ht = out("ht", sequences.count(), width).mayReplace(h0).optional();
 
     public HgrnForward() {
         super("hgrn.forward", "h = exp(g) h + x, o = h");

@@ -12,8 +12,9 @@ public final class LinearForward extends LinearPass {
     private static final int STEPS = 2;
 
     private final Tensor o = out("o", batch, time, heads, valueWidth).typeOf(q);
-    private final Tensor ht =
-            out("ht", sequences.count(), heads, keyWidth, valueWidth).mayReplace(h0);
+    private final Tensor ht = out("ht", sequences.count(), heads, keyWidth, valueWidth)
+            .mayReplace(h0)
+            .optional();
     private final Tensor checkpoints =
             saved("checkpoints", snapshots(checkpointSteps)).typeOf(q);
     private final @Nullable Tensor u =

@@ -31,7 +31,9 @@ final class StepByStep {
             Tile output = column(pass.q, step).mul(state.get()).sumOver(0);
             o.store(output.mul(pass.scale()), head.at(o, step, columns));
         });
-        ht.store(state.get(), at);
+        if (ht.isPresent()) {
+            ht.store(state.get(), at);
+        }
     }
 
     private Tile next(Tile state, Span step) {

@@ -11,8 +11,9 @@ import dev.tilesmith.samples.common.Total;
 /** The forward pass. For a backward one, it saves the state at the start of each chunk. */
 public final class M2rnnForward extends M2rnnPass {
     private final Tensor o = out("o", batch, time, heads, valueWidth).typeOf(q);
-    private final Tensor ht =
-            out("ht", sequences.count(), heads, keyWidth, valueWidth).mayReplace(h0);
+    private final Tensor ht = out("ht", sequences.count(), heads, keyWidth, valueWidth)
+            .mayReplace(h0)
+            .optional();
     private final Tensor checkpoints = saved(
                     "checkpoints", sequences.slots(chunk).count(), heads, keyWidth, valueWidth)
             .typeOf(q);
@@ -50,6 +51,8 @@ public final class M2rnnForward extends M2rnnPass {
             });
             block.storeSums(output, outputs, steps, block.columns);
         });
-        block.storeState(ht, block.sequence.number(), state.get());
+        if (ht.isPresent()) {
+            block.storeState(ht, block.sequence.number(), state.get());
+        }
     }
 }

@@ -31,10 +31,12 @@ class Operator:
         scalars = list(dict.fromkeys(name for each in signatures for name in each.scalars))
         flags = list(dict.fromkeys(name for each in signatures for name in each.flags))
         forward, backward = signatures[0], signatures[-1]
+        flags += forward.switches
         self._forward = _Pass(self.name, forward, scalars, flags, check_offsets=True)
         self._tensor_names = [_identifier(spec.name) for spec in forward.inputs]
         self._option_defaults: dict[str, bool | None] = {
-            _identifier(name): False if name in flags else None for name in scalars + flags
+            _identifier(name): name in forward.switches if name in flags else None
+            for name in scalars + flags
         }
         self._names = frozenset([*self._tensor_names, *self._option_defaults])
         self._result_count = len(forward.results)
@@ -115,7 +117,7 @@ class Operator:
         tensors, options, save = self._forward.split(inputs)
         if not save:
             raise ValueError(f"{self.name}: a call that needs gradients must have save=True")
-        ctx.produced = self._forward.produced(tensors, save)
+        ctx.produced = self._forward.produced(tensors, options, save)
         outputs = _spread(output, ctx.produced)
         ctx.mark_non_differentiable(*[t for t in outputs[self._result_count :] if t is not None])
         self._remember(ctx, tensors, options, outputs)
@@ -170,10 +172,11 @@ class _Pass:
 
     def dispatch(self, tensors: Tensors, options: Options, save: bool) -> list[Tensor | None]:
         """As `Program.run`, but where tracers and tensor subclasses see it."""
-        return _spread(self.op(*tensors, *options, save), self.produced(tensors, save))
+        return _spread(self.op(*tensors, *options, save), self.produced(tensors, options, save))
 
-    def produced(self, tensors: Tensors, save: bool) -> list[bool]:
-        return self.program.signature.produced(self.program.named(tensors), save)
+    def produced(self, tensors: Tensors, options: Options, save: bool) -> list[bool]:
+        program = self.program
+        return program.signature.produced(program.named(tensors), save, program.declined(options))
 
     def split(self, arguments: Sequence[Any]) -> tuple[Tensors, Options, bool]:
         count = len(self.program.signature.inputs)
@@ -184,9 +187,10 @@ class _Pass:
         return [output for output in outputs if output is not None]
 
     def _fake(self, *arguments: Any) -> list[Tensor]:
-        tensors, _, save = self.split(arguments)
+        tensors, options, save = self.split(arguments)
         signature, given = self.program.signature, self.program.named(tensors)
-        outputs = filter(None, output_types(signature, signature.bind(given, save)))
+        binding = signature.bind(given, save, self.program.declined(options))
+        outputs = filter(None, output_types(signature, binding))
         first = next(iter(given.values()))
         return [first.new_empty(shape, dtype=dtype) for shape, dtype in outputs]
 

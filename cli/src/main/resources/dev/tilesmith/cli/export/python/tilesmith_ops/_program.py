@@ -15,7 +15,7 @@ from ._expressions import evaluate
 from ._signature import DTYPES, Binding, Signature
 
 Tensors = Sequence[Tensor | None]
-# The value of each scalar, or None; then whether each flag is set.
+# The value of each scalar, or None; then whether each flag is set, and each optional result wanted.
 Options = Sequence[float | bool | None]
 
 _MOST_SHAPES = 4096
@@ -42,6 +42,11 @@ class Program:
     def named(self, tensors: Tensors) -> dict[str, Tensor]:
         pairs = zip(self.signature.inputs, tensors, strict=True)
         return {spec.name: tensor for spec, tensor in pairs if tensor is not None}
+
+    def declined(self, options: Options) -> list[str]:
+        """The optional results that a call does without."""
+        switches, pairs = self.signature.switches, zip(self.options, options, strict=True)
+        return [switches[name] for name, value in pairs if name in switches and not value]
 
     def run(
         self, tensors: Tensors, options: Options, save: bool, check_offsets: bool
@@ -82,7 +87,7 @@ class Prepared:
         self, program: Program, given: Mapping[str, Tensor], options: Options, save: bool
     ) -> None:
         signature = self._signature = program.signature
-        binding = self.binding = signature.bind(given, save)
+        binding = self.binding = signature.bind(given, save, program.declined(options))
         signature.check(given, binding)
         self._device, self._gpu = _common_gpu(signature, given)
         chosen = {

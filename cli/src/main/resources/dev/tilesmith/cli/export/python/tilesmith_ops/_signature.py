@@ -70,6 +70,8 @@ class Signature:
         self.inputs = [spec for spec in specs if spec.role == "in"]
         self.results = [spec for spec in specs if spec.role == "out"]
         self.outputs = self.results + [spec for spec in specs if spec.role == "saved"]
+        # The name of the option by which a call declines each optional result.
+        self.switches = {f"produce_{s.name}": s.name for s in self.results if s.optional}
         self.fixed: list[str] = data["fixed"]
         self.packing = Packing(**data["packing"]) if "packing" in data else None
         self.scalars: list[str] = data["scalars"]
@@ -79,15 +81,16 @@ class Signature:
         self._limits: dict[str, int] = data["limits"]
         self._divides: list[list[str]] = data["divides"]
 
-    def produced(self, given: Collection[str], save: bool) -> list[bool]:
+    def produced(self, given: Collection[str], save: bool, declined: Collection[str]) -> list[bool]:
         """Whether a call yields each of the outputs."""
         return [
             (save or spec.role == "out")
+            and spec.name not in declined
             and (spec.present_with is None or spec.present_with in given)
             for spec in self.outputs
         ]
 
-    def bind(self, given: Mapping[str, Tensor], save: bool) -> Binding:
+    def bind(self, given: Mapping[str, Tensor], save: bool, declined: Collection[str]) -> Binding:
         """Works out a call's dimensions and types. It constrains no symbolic size."""
         dimensions: dict[str, int] = {}
         for spec in self.inputs:
@@ -109,7 +112,7 @@ class Signature:
         for name, formula in self.derived.items():
             dimensions[name] = evaluate(formula, dimensions)
         dtypes = {name: tensor.dtype for name, tensor in given.items()}
-        for spec, produced in zip(self.outputs, self.produced(given, save), strict=True):
+        for spec, produced in zip(self.outputs, self.produced(given, save, declined), strict=True):
             if produced:
                 dtypes[spec.name] = spec.allowed_dtypes(dtypes)[0]
         return Binding(dimensions, dtypes)

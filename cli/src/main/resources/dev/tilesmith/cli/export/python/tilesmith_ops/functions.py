@@ -2,7 +2,7 @@
 The operators under the names and signatures of flash-linear-attention and XMA.
 
 Gates are natural logarithms. ``cu_seqlens``, also spelled ``offsets``, packs N sequences along T
-in a batch of one; without it, N = B. Final states are float32.
+in a batch of one; without it, N = B. Final states are float32, and computed only on request.
 """
 
 from typing import Any
@@ -26,8 +26,14 @@ def chunk_hgrn(
     offsets: Tensor | None = None,
 ) -> tuple[Tensor, Tensor | None]:
     """``h = exp(g) h + x`` and ``o = h``, for x and g of [B, T, D] and a state of [N, D]."""
-    o, ht = _HGRN(x=x, g=g, h0=initial_state, cu_seqlens=_either(cu_seqlens, offsets))
-    return o, ht if output_final_state else None
+    o, ht = _HGRN(
+        x=x,
+        g=g,
+        h0=initial_state,
+        cu_seqlens=_either(cu_seqlens, offsets),
+        produce_ht=bool(output_final_state),
+    )
+    return o, ht
 
 
 def fused_recurrent(
@@ -51,7 +57,7 @@ def fused_recurrent(
 
     q, k and gk are [B, T, H, K], v and gv [B, T, H, V], g [B, T, H] and the state [N, H, K, V].
     """
-    o, ht = _with_heads(
+    return _with_heads(
         _GLA,
         {"q": q, "k": k, "v": v, "g": g, "gk": gk, "gv": gv},
         head_first,
@@ -59,8 +65,8 @@ def fused_recurrent(
         cu_seqlens=_either(cu_seqlens, offsets),
         scale=scale,
         reverse=bool(reverse),
+        produce_ht=bool(output_final_state),
     )
-    return o, ht if output_final_state else None
 
 
 def fused_recurrent_iplr_delta_rule(
@@ -82,15 +88,15 @@ def fused_recurrent_iplr_delta_rule(
 
     q, k, a and b are [B, T, H, K], v is [B, T, H, V] and the state [N, H, K, V].
     """
-    o, ht = _with_heads(
+    return _with_heads(
         _IPLR,
         {"q": q, "k": k, "v": v, "a": a, "b": b},
         head_first,
         h0=initial_state,
         cu_seqlens=_either(cu_seqlens, offsets),
         scale=scale,
+        produce_ht=bool(output_final_state),
     )
-    return o, ht if output_final_state else None
 
 
 def chunk_dplr_delta_rule(
@@ -120,15 +126,15 @@ def chunk_dplr_delta_rule(
     """
     if isinstance(head_first, Tensor):
         raise TypeError("head_first is a tensor; pass cu_seqlens_cpu by name")
-    o, ht = _with_heads(
+    return _with_heads(
         _DPLR,
         {"q": q, "k": k, "v": v, "a": a, "b": b, "gk": gk},
         head_first,
         h0=initial_state,
         cu_seqlens=_either(cu_seqlens, offsets),
         scale=scale,
+        produce_ht=bool(output_final_state),
     )
-    return o, ht if output_final_state else None
 
 
 def m2rnn(
@@ -144,7 +150,8 @@ def m2rnn(
     *,
     kernel_backend: object = None,
     offsets: Tensor | None = None,
-) -> tuple[Tensor, Tensor]:
+    output_final_state: bool = True,
+) -> tuple[Tensor, Tensor | None]:
     """
     ``z = tanh(h w + k v^T)``, ``h = f h + (1 - f) z`` and ``o = q^T h``.
 
@@ -165,13 +172,14 @@ def m2rnn(
         h0=input_state,
         cu_seqlens=cu_seqlens,
         gradient_clipping=None if gradient_clipping is None else abs(gradient_clipping),
+        produce_ht=bool(output_final_state),
     )
     return o.squeeze(0) if lacks_batch else o, ht
 
 
 def _with_heads(
     operator: Operator, over_time: dict[str, Tensor | None], head_first: bool, **others: Any
-) -> tuple[Tensor, Tensor]:
+) -> tuple[Tensor, Tensor | None]:
     """Kernels take [B, T, H, *], of which [B, H, T, *] is a view."""
     if head_first:
         over_time = {n: None if t is None else t.transpose(1, 2) for n, t in over_time.items()}
