@@ -101,7 +101,7 @@ public final class Dim {
 
     /** The expression with the fixed dimensions filled in. */
     Expr specialized() {
-        return expr.substitute(PlanBuilder.current().specialization().dimensions());
+        return expr.substitute(PlanBuilder.current().knownDimensions());
     }
 
     private Dim join(Operator operator, Dim other) {

@@ -39,6 +39,10 @@ public final class Interval {
         return dim;
     }
 
+    Tile lowest() {
+        return lowest;
+    }
+
     int step() {
         return falling ? -1 : 1;
     }

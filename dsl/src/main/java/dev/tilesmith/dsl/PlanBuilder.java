@@ -3,6 +3,7 @@ package dev.tilesmith.dsl;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.Statement;
 import dev.tilesmith.ir.TensorRef;
+import dev.tilesmith.plan.Binding;
 import dev.tilesmith.plan.Launch;
 import dev.tilesmith.plan.Plan;
 import dev.tilesmith.plan.Signature;
@@ -11,6 +12,7 @@ import dev.tilesmith.plan.TensorSpec;
 import dev.tilesmith.plan.Tunable;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -129,6 +131,15 @@ public final class PlanBuilder {
 
     Specialization specialization() {
         return specialization;
+    }
+
+    /** The fixed dimensions, and the presence of each tensor. */
+    Map<String, Long> knownDimensions() {
+        Map<String, Long> known = new HashMap<>(specialization.dimensions());
+        for (TensorSpec spec : signature.tensors()) {
+            known.put(Binding.presence(spec.name()), specialization.tensors().containsKey(spec.name()) ? 1L : 0L);
+        }
+        return known;
     }
 
     List<Tunable> tunables() {

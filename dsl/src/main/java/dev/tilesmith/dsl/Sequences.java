@@ -2,7 +2,7 @@ package dev.tilesmith.dsl;
 
 import dev.tilesmith.ir.DType;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 
 /** A batch of sequences of one length, or sequences of any lengths packed end to end. */
 public final class Sequences {
@@ -59,9 +59,10 @@ public final class Sequences {
 
     private Slots shareOut(Dim steps, int extra) {
         Dim whole = time.div(steps);
-        UnaryOperator<Tile> first =
-                number -> (offsets.isPresent() ? offset(number).div(steps.value()) : number.mul(whole.value()))
-                        .add(number.mul(extra));
+        Function<Sequence, Tile> first = sequence -> (offsets.isPresent()
+                        ? sequence.time.lowest().div(steps.value())
+                        : sequence.number.mul(whole.value()))
+                .add(sequence.number.mul(extra));
         return new Slots(
                 extra == 0 ? batch.times(whole) : batch.times(whole).plus(count),
                 first,
@@ -71,12 +72,12 @@ public final class Sequences {
     }
 
     /** The last sequence whose first slot is at most {@code slot}. */
-    private Tile search(UnaryOperator<Tile> first, Tile slot) {
+    private Tile search(Function<Sequence, Tile> first, Tile slot) {
         Var low = new Var(Tile.of(0)), high = new Var(count.value());
         Tile halvings = count.value().log().div(Math.log(2)).to(DType.I32).add(2);
         Consumer<Tile> halve = _ -> {
             Tile middle = low.get().add(high.get().sub(low.get()).div(2));
-            Tile reached = first.apply(middle).le(slot);
+            Tile reached = first.apply(get(middle)).le(slot);
             low.set(reached.select(middle, low.get()));
             high.set(reached.select(high.get(), middle));
         };

@@ -1,14 +1,16 @@
 package dev.tilesmith.dsl;
 
+import dev.tilesmith.dsl.Sequences.Sequence;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** Entries that {@link Sequences} share out by their lengths, in order and with a few to spare. */
 public final class Slots {
     private final Dim count;
-    private final UnaryOperator<Tile> first;
+    private final Function<Sequence, Tile> first;
     private final UnaryOperator<Tile> owner;
 
-    Slots(Dim count, UnaryOperator<Tile> first, UnaryOperator<Tile> owner) {
+    Slots(Dim count, Function<Sequence, Tile> first, UnaryOperator<Tile> owner) {
         this.count = count;
         this.first = first;
         this.owner = owner;
@@ -20,7 +22,7 @@ public final class Slots {
     }
 
     /** The first of a sequence's own. */
-    public Tile first(Tile sequence) {
+    public Tile first(Sequence sequence) {
         return first.apply(sequence);
     }
 

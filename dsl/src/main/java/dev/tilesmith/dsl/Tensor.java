@@ -8,6 +8,8 @@ import dev.tilesmith.ir.TensorRef;
 import dev.tilesmith.ir.TileType;
 import dev.tilesmith.ir.Value;
 import dev.tilesmith.ir.Window;
+import dev.tilesmith.plan.Binding;
+import dev.tilesmith.plan.Expr;
 import dev.tilesmith.plan.TensorSpec;
 import dev.tilesmith.plan.TensorSpec.Role;
 import java.util.List;
@@ -90,6 +92,11 @@ public final class Tensor {
     public boolean isPresent() {
         return role == Role.WORKSPACE
                 || PlanBuilder.current().specialization().tensors().containsKey(name);
+    }
+
+    /** The same as 1 or 0, for an optional input. Unlike {@link #isPresent}, it can size a declared tensor. */
+    public Dim presence() {
+        return optional ? new Dim(new Expr.Dimension(Binding.presence(name))) : Dim.of(1);
     }
 
     /** The element type in the call being traced. */

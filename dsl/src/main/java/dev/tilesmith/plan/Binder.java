@@ -37,6 +37,10 @@ final class Binder {
         signature.tensors().forEach(spec -> readDimensions(spec));
         checkNamed();
         countSequences();
+        signature.tensors().stream()
+                .filter(spec -> spec.role().isInput())
+                .forEach(spec ->
+                        dimensions.put(Binding.presence(spec.name()), given.containsKey(spec.name()) ? 1L : 0L));
         signature.derived().forEach((name, size) -> dimensions.put(name, size.evaluate(dimensions)));
         checkDimensions();
         for (TensorSpec spec : signature.tensors()) {

@@ -18,6 +18,11 @@ public record Binding(Map<String, Long> dimensions, Specialization specializatio
     /** The longest axis. Kernels index an axis with 32 bits, and need some room past its end. */
     public static final long MAX_DIMENSION = 2_000_000_000L;
 
+    /** The name of the dimension that is 1 in a call with an optional tensor, and 0 in one without. */
+    public static String presence(String tensor) {
+        return tensor + "?";
+    }
+
     /** The type and shape of a tensor that a caller passes. */
     public record Given(DType type, List<Long> shape) {
         public static Given of(DType type, long... shape) {

@@ -22,10 +22,14 @@ import org.jspecify.annotations.Nullable;
  * lies in shared memory already.
  */
 public final class GroupProducts {
-    /** The rows of one instruction, and the least columns and depth that suit its swizzle. */
+    /** The rows of one instruction, and the shortest row of a buffer that suits its swizzle. */
     public static final int SIDE = 64;
 
-    private static final int GROUP_WARPS = 4;
+    private static final int GROUP_WARPS = 4, FEWEST_COLUMNS = 16;
+
+    /** The fewest elements of B for each group that repay the fences and the wait. */
+    private static final int LEAST_OPERAND = Integer.getInteger("least", 2048);
+
     private static final int REGISTER_FILE = 65536, MOST_REGISTERS = 255;
 
     /** A sum in flight cannot spill, so it must leave a thread this many other registers. */
@@ -59,6 +63,8 @@ public final class GroupProducts {
                 if (target.hasGroupMma() && define.operation() instanceof Operation.Mma mma && suits(mma)) {
                     SharedOperand a = operand(mma.a(), position).orElse(null);
                     operand(mma.b(), position)
+                            .filter(b -> b.rowStep() == 1
+                                    || groupColumns(define.result().type()) >= SIDE)
                             .map(b -> new Product(mma, layout(define.result().type()), a, b))
                             .ifPresent(product -> products.put(define.result(), product));
                 }
@@ -84,17 +90,23 @@ public final class GroupProducts {
         int registers = Math.min(MOST_REGISTERS, REGISTER_FILE / threads / Math.max(1, kernel.residentBlocks()));
         return mma.a().type().element().bytes() == 2
                 && result.size() == rows * columns
-                && Fragments.columns(mma.a().type()) >= SIDE
+                && rows >= SIDE
                 && kernel.warps() >= GROUP_WARPS
-                && (rows / SIDE) * (columns / SIDE) >= kernel.warps() / GROUP_WARPS
+                && Fragments.columns(mma.a().type()) * groupColumns(result) >= LEAST_OPERAND
+                && groupColumns(result) >= FEWEST_COLUMNS
                 && result.size() / threads + SPARE_REGISTERS <= registers;
+    }
+
+    /** The columns of the result that one group has. */
+    private int groupColumns(TileType result) {
+        return Math.min(Fragments.columns(result), result.size() / SIDE / (kernel.warps() / GROUP_WARPS));
     }
 
     /** A group's warps take 16 rows each. Groups split the rows, then the columns. */
     private Layout layout(TileType result) {
         int columns = Fragments.columns(result);
         int groupBits = Bits.log2(kernel.warps() / GROUP_WARPS);
-        int beyondOneInstruction = (result.size() - 1) & ~((SIDE - 1) * (columns + 1));
+        int beyondOneInstruction = (result.size() - 1) & ~((SIDE - 1) * columns + FEWEST_COLUMNS - 1);
         List<Integer> warps = new ArrayList<>(List.of(16 * columns, 32 * columns));
         warps.addAll(Bits.of(Bits.highest(beyondOneInstruction, groupBits)));
         return Fragments.accumulator(result, warps);
@@ -108,7 +120,7 @@ public final class GroupProducts {
             int position = Objects.requireNonNull(positions.get(value));
             Operation operation = ((Statement.Define) all.get(position)).operation();
             if (operation instanceof Operation.Read(Buffer.Part part) && !mayChange(part.buffer(), position, product)) {
-                return SharedOperand.of(part, matrix.type(), index);
+                return SharedOperand.of(part, matrix.type(), index).filter(operand -> operand.width() >= SIDE);
             }
             if (!(operation instanceof Operation.Reshape || operation instanceof Operation.Transpose)) {
                 break;

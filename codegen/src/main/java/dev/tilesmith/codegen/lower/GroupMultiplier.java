@@ -14,6 +14,7 @@ import dev.tilesmith.codegen.thread.MatrixSource;
 import dev.tilesmith.codegen.thread.Operand;
 import dev.tilesmith.codegen.thread.Operand.Register;
 import dev.tilesmith.ir.Buffer;
+import dev.tilesmith.ir.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -49,19 +50,16 @@ final class GroupMultiplier {
     }
 
     /**
-     * The finished product.
+     * Starts the product.
      *
      * @param operands the accumulator, then A if it comes from registers
-     * @param meanwhile emits what is to run while the tensor cores work
      */
-    Held<Operand> multiply(List<Held<Operand>> operands, Runnable meanwhile) {
+    ProductQueue.Started start(Value result, List<Held<Operand>> operands) {
         Held<Operand> start = operands.getFirst();
         boolean adds = !start.items().stream().allMatch(Operand.of(0f)::equals);
         Held<Register> sums = start.map(item -> adds ? emit.snapshot(item) : emit.register(Kind.F32));
         List<Instruction.GroupMma> steps = issue(sums, adds, operands);
-        meanwhile.run();
-        emit.add(new Instruction.WaitProducts(0, sums.items(), steps.getFirst().sharedAccesses()));
-        return sums.map(Operand.class::cast);
+        return new ProductQueue.Started(result, product, sums, steps.getFirst().sharedAccesses());
     }
 
     /** Starts adding the product to a variable, and waits only for earlier products. */

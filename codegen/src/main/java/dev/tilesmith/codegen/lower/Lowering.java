@@ -50,6 +50,7 @@ public final class Lowering {
     private final Conversions conversions;
     private final Staging staging;
     private final StoreOrder order;
+    private final ProductQueue products = new ProductQueue(emit, (value, tile) -> bind(value, List.of(tile)));
     private final Map<Use, Held<Operand>> values = new HashMap<>();
     private final Map<Variable, Held<Register>> variables = new HashMap<>();
     private final Map<Buffer, Place> buffers = new HashMap<>();
@@ -85,13 +86,34 @@ public final class Lowering {
     }
 
     private List<Instruction> block(List<Statement> statements) {
-        return emit.block(() -> statements.forEach(this::lower));
+        return emit.block(() -> lower(statements, List.of(), () -> {}));
+    }
+
+    /**
+     * Lowers the body of a kernel, loop or branch.
+     *
+     * @param fetch a pipeline's; it goes first, unless it can be issued while tensor cores work on a product
+     */
+    private void lower(List<Statement> statements, List<Accumulator> running, Runnable fetch) {
+        Runnable meanwhile = fetch;
+        if (statements.stream().noneMatch(this::isGroupProduct)) {
+            fetch.run();
+        }
+        for (Statement statement : statements) {
+            emit.add(new Instruction.Source(statement.at()));
+            products.clearFor(statement);
+            if (statement instanceof Statement.Define define && isGroupProduct(define)) {
+                multiply(define, running, meanwhile);
+                meanwhile = () -> {};
+            } else {
+                lower(statement);
+            }
+        }
+        products.clear();
     }
 
     private void lower(Statement statement) {
-        emit.add(new Instruction.Source(statement.at()));
         switch (statement) {
-            case Statement.Define define when isGroupProduct(define) -> multiply(define, List.of(), () -> {});
             case Statement.Define define ->
                 bind(
                         define.result(),
@@ -207,7 +229,7 @@ public final class Lowering {
         if (loop.stages() == 1 || stages.isEmpty()) {
             emit.loop(scalar(loop.count()), index -> {
                 bindIndex(loop, index);
-                loop.body().forEach(this::lower);
+                lower(loop.body(), List.of(), () -> {});
             });
             return;
         }
@@ -227,29 +249,12 @@ public final class Lowering {
                 (index, staged, fetch) -> {
                     bindIndex(loop, index);
                     buffers.putAll(staged);
-                    iterate(rest, running, fetch);
+                    lower(rest, running, fetch);
                 });
     }
 
     private void bindIndex(Statement.Loop loop, Operand index) {
         bind(loop.index(), List.of(new Held<>(layouts.scalar(), List.of(index))));
-    }
-
-    /** The fetch goes first, unless it can be issued while tensor cores work on a product. */
-    private void iterate(List<Statement> statements, List<Accumulator> running, Runnable fetch) {
-        Runnable meanwhile = fetch;
-        if (statements.stream().noneMatch(this::isGroupProduct)) {
-            fetch.run();
-        }
-        for (Statement statement : statements) {
-            if (statement instanceof Statement.Define define && isGroupProduct(define)) {
-                emit.add(new Instruction.Source(define.at()));
-                multiply(define, running, meanwhile);
-                meanwhile = () -> {};
-            } else {
-                lower(statement);
-            }
-        }
     }
 
     private boolean isGroupProduct(Statement statement) {
@@ -261,14 +266,15 @@ public final class Lowering {
         GroupProducts.Product product =
                 layouts.groupProducts().of(define.result()).orElseThrow();
         GroupMultiplier multiplier = new GroupMultiplier(emit, shared, product, this::place);
-        running.stream()
-                .filter(sum -> sum.product().equals(define))
-                .findFirst()
-                .ifPresentOrElse(
-                        sum -> multiplier.accumulate(registers(sum.set().variable()), meanwhile), () -> {
-                            List<Held<Operand>> operands = held(layouts.uses(define, product.layout()));
-                            bind(define.result(), List.of(multiplier.multiply(operands, meanwhile)));
-                        });
+        Optional<Accumulator> sum =
+                running.stream().filter(s -> s.product().equals(define)).findFirst();
+        if (sum.isPresent()) {
+            products.clear();
+            multiplier.accumulate(registers(sum.get().set().variable()), meanwhile);
+        } else {
+            products.add(multiplier.start(define.result(), held(layouts.uses(define, product.layout()))));
+            meanwhile.run();
+        }
     }
 
     private Held<Register> registers(Variable variable) {

@@ -120,7 +120,7 @@ final class Chunk {
      * For each reader and writer, their products over the channels, with the decay between their steps, times some
      * weights.
      */
-    Pairs pairs(Tile weights) {
+    Pairs pairs(Supplier<Tile> weights) {
         int streams = side.streams();
         List<Var> products = Stream.generate(() -> p.var(p.zeros(steps, steps)))
                 .limit((long) streams * streams)
@@ -133,7 +133,9 @@ final class Chunk {
                 products.get(i)
                         .set(level.pairs()
                                 .and(decay.sees(i / streams))
-                                .select(product.mul(weights), products.get(i).get()));
+                                .select(
+                                        product.mul(weights.get()),
+                                        products.get(i).get()));
             }
         };
         if (decay.mayBeTame()) {

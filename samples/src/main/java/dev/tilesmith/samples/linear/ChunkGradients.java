@@ -33,7 +33,7 @@ record ChunkGradients(KernelBuilder p, Chunk own, Chunk other, int streams, Tile
         List<Shared> readers = other.publish(other.decay.edges, Role.READER),
                 writers = other.publish(other.decay.edges, Role.WRITER);
         Supplier<Tile> otherDecay = other.publishTotal();
-        Pairs pairs = other.pairs(p.full(1));
+        Pairs pairs = other.pairs(() -> p.full(1));
 
         Tile faded = dState.mul(otherDecay.get());
         // What passes straight through the chunk meets every gate of it.

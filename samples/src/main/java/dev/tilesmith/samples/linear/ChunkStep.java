@@ -44,7 +44,7 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
         List<Tile> fromState = reads.stream()
                 .map(read -> state.to(type).matmul(keys.read(read).transpose()))
                 .toList();
-        Tile output = values.decay.edges.of(reading, MAIN).times(uniform.edges().apply(reading, fromState.get(MAIN)));
+
         Tile end = state.mul(
                 keyDecay.get().mul(values.decay.total()).mul(uniform.total().get()));
         if (input != null) {
@@ -54,6 +54,9 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
                     .times(uniform.edges().apply(writing, input))
                     .to(type);
             end = end.mma(written, keys.read(writes.get(MAIN)));
+        }
+        Tile output = values.decay.edges.of(reading, MAIN).times(uniform.edges().apply(reading, fromState.get(MAIN)));
+        if (input != null) {
             output = withinChunk(p, reading, values.decay, pairs, input, output, type);
         }
         if (pairs.streams() == 1) {

@@ -24,7 +24,7 @@ final class Decay {
     private static final int TAME = 40;
 
     /** Stands in for minus infinity, which a product with zero would turn into NaN. */
-    private static final int FLOOR = -10_000;
+    static final int FLOOR = -10_000;
 
     private final KernelBuilder p;
     private final DType operands;

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The backward pass. A sweep takes the state's gradient back through time, and gives dv and du on the way. Then
- * {@link SideGradients} finds the gradients along the keys, for all segments at once.
+ * {@link SideGradients} finds the gradients along the keys, for all segments at once, unless the sweep could find them
+ * itself as {@link UniformGradients}.
  */
 public final class LinearBackward extends LinearPass {
 
@@ -21,7 +22,8 @@ public final class LinearBackward extends LinearPass {
 
     final Tensor checkpoints = in("checkpoints", snapshots(checkpointSteps)).typeOf(q);
     private final @Nullable Tensor u = variant.isLowRank() ? perStep("u", valueWidth) : null;
-    private final Tensor dOut = perStep("do", valueWidth), dht = state("dht");
+    final Tensor dOut = perStep("do", valueWidth);
+    private final Tensor dht = state("dht");
     private final Map<Tensor, Tensor> gradients = new HashMap<>();
 
     public LinearBackward(Variant variant) {
@@ -38,28 +40,29 @@ public final class LinearBackward extends LinearPass {
 
     @Override
     protected void plan(PlanBuilder plan) {
+        boolean split = plan.tunable("PLAN", CHUNKS, SPLIT) == SPLIT;
+        SweepShape shape = SweepShape.choose(plan, this);
+        Tensor dv = gradientOf(v).orElseThrow();
+        if (shape.steps() == SweepShape.LONG && shape.rows() >= valueWidth.size() && keyWidth.size() <= 128) {
+            sweep(dv, null, new UniformGradients(this)).launch(plan, shape, split);
+            return;
+        }
         Tensor du = u == null ? null : plan.workspace("du", operands(), batch, time, heads, valueWidth);
         Tensor dStates = plan.workspace("d_states", operands(), snapshots(segmentSteps));
         Side values =
                 u == null || du == null ? values(List.of(dOut), List.of(v)) : values(List.of(dOut, du), List.of(v, u));
         // The gradient of gv needs the value side's own kernel, which yields dv as well.
         boolean gatesValues = !values.gates().isEmpty();
-        Tensor dv = gatesValues ? null : gradientOf(v).orElseThrow();
-
-        new Sweep(
-                        this,
-                        Role.WRITER,
-                        values(List.of(dOut), List.of()),
-                        dht,
-                        gradientOf(h0).orElseThrow(),
-                        dv,
-                        du,
-                        dStates,
-                        segmentSteps)
-                .launch(plan, plan.tunable("PLAN", CHUNKS, SPLIT) == SPLIT);
+        sweep(gatesValues ? null : dv, du, new Snapshots(this, Role.WRITER, dStates, segmentSteps))
+                .launch(plan, shape, split);
         new SideGradients(plan, this, keys(), values, dStates).launch("keys");
         if (gatesValues) {
             new SideGradients(plan, this, values, keys(), dStates).launch("values");
         }
+    }
+
+    private Sweep sweep(@Nullable Tensor dv, @Nullable Tensor du, Sweep.Witness witness) {
+        Side values = values(List.of(dOut), List.of());
+        return new Sweep(this, Role.WRITER, values, dht, gradientOf(h0).orElseThrow(), dv, du, witness);
     }
 }

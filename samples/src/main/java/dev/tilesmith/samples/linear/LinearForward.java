@@ -51,9 +51,8 @@ public final class LinearForward extends LinearPass {
                             ht,
                             o,
                             saves ? u : null,
-                            saves ? checkpoints : null,
-                            checkpointSteps)
-                    .launch(plan, choice == SPLIT);
+                            saves ? new Snapshots(this, Role.READER, checkpoints, checkpointSteps) : Sweep.Witness.NONE)
+                    .launch(plan, SweepShape.choose(plan, this), choice == SPLIT);
         }
     }
 }

@@ -28,10 +28,7 @@ abstract class LinearPass extends Program {
     final Dim keyWidth = fixed("K", MAX_WIDTH), valueWidth = fixed("V", 4 * MAX_WIDTH);
     final Sequences sequences = sequences(batch, time);
 
-    /**
-     * The steps between the states that forward saves. They are further apart where they would outgrow twice the
-     * inputs.
-     */
+    /** The steps between the states that forward saves. */
     final Dim checkpointSteps;
 
     final Tensor q = in("q", batch, time, heads, keyWidth);
@@ -48,11 +45,7 @@ abstract class LinearPass extends Program {
     LinearPass(Variant variant, String pass, String description) {
         super(variant + "." + pass, description);
         this.variant = variant;
-        checkpointSteps = Dim.of(32)
-                .times(
-                        variant.isLowRank()
-                                ? Dim.of(1)
-                                : keyWidth.min(valueWidth).ceilDiv(128));
+
         lowRank = variant.isLowRank() ? List.of(perStep("a", keyWidth), perStep("b", keyWidth)) : List.of();
         keyGates = switch (variant) {
             case GLA ->
@@ -65,9 +58,21 @@ abstract class LinearPass extends Program {
         valueGates = variant == Variant.GLA
                 ? List.of(perStep("gv", valueWidth).typeOf(q, F32).optional())
                 : List.of();
+        checkpointSteps = variant.isLowRank() ? Dim.of(32) : glaCheckpointSteps();
         reverse = variant == Variant.GLA ? flag("reverse") : null;
         sizeClass("heads", sequences.count().times(heads).min(Dim.of(1024)));
         sizeClass("length", sequences.meanLength());
+    }
+
+    /**
+     * Twice as far apart under a uniform decay, whose chunks are long, or where they would outgrow twice the inputs.
+     */
+    private Dim glaCheckpointSteps() {
+        Dim hasChannelGate =
+                keyGates.getLast().presence().max(valueGates.getFirst().presence());
+        return Dim.of(SweepShape.LONG)
+                .div(hasChannelGate.plus(1))
+                .max(Dim.of(32).times(keyWidth.min(valueWidth).ceilDiv(128)));
     }
 
     final Tensor perStep(String name, Dim width) {
@@ -93,6 +98,16 @@ abstract class LinearPass extends Program {
 
     final Side values(List<Tensor> readers, List<Tensor> writers) {
         return new Side(valueWidth, readers, writers, present(valueGates));
+    }
+
+    /** The value side with its gates alone. */
+    final Side values() {
+        return values(List.of(), List.of());
+    }
+
+    /** Whether all of the state decays alike, if at all. */
+    final boolean decaysUniformly() {
+        return !variant.isLowRank() && keys().channelGates() + values().channelGates() == 0;
     }
 
     final Head head(KernelBuilder p, Tile number, Tile index) {

@@ -90,7 +90,7 @@ final class SideGradients {
             Tile index = p.grid(pass.heads), slot = p.grid(segments.count());
             head = pass.head(p, segments.owner(slot), index);
             Tile each = pass.segmentSteps.div(pass.checkpointSteps).value();
-            Tile from = slot.sub(segments.first(head.number())).mul(each);
+            Tile from = slot.sub(segments.first(head.sequence())).mul(each);
             stretches = head.time()
                     .tiles(pass.checkpointSteps.size())
                     .slice(from, each)
@@ -101,7 +101,7 @@ final class SideGradients {
         }
 
         void run() {
-            Tile firstCheckpoint = pass.sequences.slots(pass.checkpointSteps).first(head.number());
+            Tile firstCheckpoint = pass.sequences.slots(pass.checkpointSteps).first(head.sequence());
             p.pipelined(
                     stretches,
                     steps -> stretch(steps, pass.checkpoints.stage(snapshot(firstCheckpoint.add(steps.index())))));

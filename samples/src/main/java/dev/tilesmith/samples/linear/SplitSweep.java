@@ -149,14 +149,14 @@ final class SplitSweep {
     private Segment grid(KernelBuilder p, Span rows, Slots slots) {
         Tile index = p.grid(pass.heads), slot = p.grid(slots.count());
         Head head = pass.head(p, slots.owner(slot), index);
-        Tile order = slot.sub(slots.first(head.number()));
+        Tile order = slot.sub(slots.first(head.sequence()));
         Tile count =
                 head.time().length().sub(1).max(0).div(segmentSteps.value()).add(1);
         return new Segment(
                 new Block(head, rows, pass.keyWidth.whole(16)),
                 order,
                 count,
-                borders.first(head.number()).add(order));
+                borders.first(head.sequence()).add(order));
     }
 
     private Tiling chunks(Segment segment) {

@@ -6,7 +6,6 @@ import dev.tilesmith.dsl.Span;
 import dev.tilesmith.dsl.Tensor;
 import dev.tilesmith.dsl.Tile;
 import dev.tilesmith.dsl.Var;
-import java.util.List;
 
 /** The recurrence as written, for decoding: the state passes through registers once. */
 final class StepByStep {
@@ -41,7 +40,7 @@ final class StepByStep {
         for (Tensor gate : pass.keys().gates()) {
             next = next.mul(column(gate, step).exp());
         }
-        for (Tensor gate : pass.values(List.of(), List.of()).gates()) {
+        for (Tensor gate : pass.values().gates()) {
             next = next.mul(row(gate, step).exp());
         }
         next = next.add(column(pass.k, step).mul(row(pass.v, step)));

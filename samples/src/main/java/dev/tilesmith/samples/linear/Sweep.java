@@ -2,7 +2,6 @@ package dev.tilesmith.samples.linear;
 
 import static dev.tilesmith.samples.linear.Side.MAIN;
 
-import dev.tilesmith.dsl.Dim;
 import dev.tilesmith.dsl.KernelBuilder;
 import dev.tilesmith.dsl.PlanBuilder;
 import dev.tilesmith.dsl.Span;
@@ -24,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * @param last the state after the sweep; it may be absent
  * @param output o or dv, if it is wanted
  * @param solved u or du, if it is wanted
- * @param snapshots for the states at which every {@code snapshotSteps} are entered, if wanted
  */
 record Sweep(
         LinearPass pass,
@@ -34,14 +32,19 @@ record Sweep(
         Tensor last,
         @Nullable Tensor output,
         @Nullable Tensor solved,
-        @Nullable Tensor snapshots,
-        Dim snapshotSteps) {
+        Witness witness) {
 
     /** What one block holds of the state. */
     record Block(Head head, Span rows, Span keys) {}
 
-    void launch(PlanBuilder plan, boolean split) {
-        SweepShape shape = SweepShape.choose(plan, pass.keys(), values, pass.operands());
+    /** Is shown the state with which the sweep enters each chunk. */
+    interface Witness {
+        Witness NONE = (_, _, _, _) -> {};
+
+        void beforeChunk(Block block, Span steps, Var state, UniformDecay decay);
+    }
+
+    void launch(PlanBuilder plan, SweepShape shape, boolean split) {
         if (split) {
             new SplitSweep(plan, this, shape).launch();
         } else {
@@ -73,35 +76,41 @@ record Sweep(
     /** Takes the state across some chunks, and stores the results. */
     void run(Block block, Tiling chunks, Var state) {
         block.head.p().pipelined(inOrder(chunks), steps -> {
-            snapshot(block, steps, state);
-            store(block, steps, step(block, steps, state, true));
+            UniformDecay decay = uniformDecay(block, steps);
+            witness.beforeChunk(block, steps, state, decay);
+            store(block, steps, step(block, steps, state, decay, true));
         });
     }
 
     /** Only takes the state across them. */
     void carry(Block block, Tiling chunks, Var state, boolean hasInput) {
-        block.head.p().pipelined(inOrder(chunks), steps -> step(block, steps, state, hasInput));
+        block.head
+                .p()
+                .pipelined(inOrder(chunks), steps -> step(block, steps, state, uniformDecay(block, steps), hasInput));
     }
 
     private Tiling inOrder(Tiling chunks) {
         return reading == Role.READER ? chunks : chunks.lastToFirst();
     }
 
-    private ChunkStep step(Block block, Span steps, Var state, boolean hasInput) {
+    private UniformDecay uniformDecay(Block block, Span steps) {
+        Head head = block.head;
+        List<Tensor> gates = pass.keys().gates();
+        return pass.decaysUniformly() && !gates.isEmpty()
+                ? UniformDecay.of(
+                        head.p(),
+                        gates.getFirst()
+                                .load(head.at(gates.getFirst(), steps, block.keys))
+                                .padded(0))
+                : UniformDecay.none(head.p());
+    }
+
+    private ChunkStep step(Block block, Span steps, Var state, UniformDecay uniform, boolean hasInput) {
         Head head = block.head;
         DType type = pass.operands();
-        Side keys = pass.keys();
-        UniformDecay uniform = UniformDecay.none(head.p());
-        if (values.gates().isEmpty()
-                && keys.channelGates() == 0
-                && !keys.gates().isEmpty()) {
-            Tensor gate = keys.gates().getFirst();
-            uniform = UniformDecay.of(
-                    head.p(), gate.load(head.at(gate, steps, block.keys)).padded(0), type);
-            keys = keys.withoutGates();
-        }
+        Side keys = pass.decaysUniformly() ? pass.keys().withoutGates() : pass.keys();
         Chunk keyChunk = Chunk.Staged.of(head, keys, type, steps, block.keys).whole();
-        Side side = hasInput ? values : pass.values(List.of(), List.of());
+        Side side = hasInput ? values : pass.values();
         Chunk valueChunk = Chunk.Staged.of(head, side, type, steps, block.rows).whole();
         Tile input = hasInput
                 ? scaledIf(Role.WRITER, valueChunk.raw(reading.opposite(), MAIN))
@@ -124,21 +133,5 @@ record Sweep(
     /** The scale goes on o forwards, and on do backwards. */
     private Tile scaledIf(Role direction, Tile tile) {
         return reading == direction ? tile.mul(pass.scale()) : tile;
-    }
-
-    private void snapshot(Block block, Span steps, Var state) {
-        if (snapshots == null) {
-            return;
-        }
-        Head head = block.head;
-        int chunks = snapshotSteps.size() / steps.size();
-        Tile index = steps.index(), next = index.add(1);
-        Tile due = reading == Role.READER
-                ? index.rem(chunks).eq(0)
-                : next.rem(chunks)
-                        .eq(0)
-                        .or(next.eq(head.time().tiles(steps.size()).count()));
-        Tile slot = pass.sequences.slots(snapshotSteps).first(head.number()).add(index.div(chunks));
-        head.p().when(due, () -> snapshots.store(state.get(), slot, head.index(), block.rows, block.keys));
     }
 }

@@ -14,19 +14,43 @@ import java.util.function.IntUnaryOperator;
  * @param rows the values that a block has
  */
 record SweepShape(int steps, int rows, int warps, int residentBlocks, int stages) {
+    /** The steps of a long chunk: the rows of one product of a warp group. */
+    static final int LONG = 64;
+
     /** The shared memory that blocks can have on Hopper, and on the smallest GPU that is supported. */
     private static final int LARGE_CARD_BYTES = 224 << 10, SMALL_CARD_BYTES = 99 << 10;
 
-    static SweepShape choose(PlanBuilder plan, Side keys, Side values, DType type) {
-        int keyCount = keys.channels(), valueCount = values.channels();
-        boolean heavy = keyCount > 128 || type == F32;
+    static SweepShape choose(PlanBuilder plan, LinearPass pass) {
+        Side keys = pass.keys(), values = pass.values();
+        DType type = pass.operands();
+        boolean heavy = keys.channels() > 128 || type == F32;
+        int steps;
+        if (keys.streams() > 1) {
+            // Longer chunks halve the barriers, but quadruple the work of the inverse.
+            steps = Chunk.STEPS;
+        } else if (pass.decaysUniformly()) {
+            steps = type == F32 ? plan.tunable("BT", Chunk.STEPS, LONG) : plan.tunable("BT", LONG, Chunk.STEPS);
+        } else {
+            steps = heavy ? Chunk.STEPS : plan.tunable("BT", Chunk.STEPS, 2 * Chunk.STEPS);
+        }
         // More rows in a block share the work on the keys; fewer give more blocks.
+        int valueCount = Math.max(steps, values.channels());
         int rows = plan.tunable("BV", Math.min(valueCount, 128), Math.min(valueCount, 64));
+        return steps == LONG
+                ? new SweepShape(steps, rows, rows / 16, 1, plan.tunable("SWEEP_STAGES", 2, 3))
+                : ofShortChunks(plan, keys, values, type, steps, rows, heavy);
+    }
+
+    private static SweepShape ofShortChunks(
+            PlanBuilder plan, Side keys, Side values, DType type, int steps, int rows, boolean heavy) {
+        int keyCount = keys.channels();
         int warps = Math.min(heavy ? 8 : 4, rows / 16);
-        // Longer chunks halve the barriers, but quadruple the work of a low-rank operator's inverse.
-        int steps = heavy || keys.streams() > 1 ? Chunk.STEPS : plan.tunable("BT", Chunk.STEPS, 2 * Chunk.STEPS);
         int state = rows * keyCount;
-        int resident = heavy ? 1 : state > 64 * 128 ? 2 : plan.tunable("RESIDENT", state > 64 * 64 ? 3 : 4, 2);
+        int resident = heavy && warps == 8
+                ? 1
+                : heavy
+                        ? plan.tunable("RESIDENT", 1, 2)
+                        : state > 64 * 128 ? 2 : plan.tunable("RESIDENT", state > 64 * 64 ? 3 : 4, 2);
 
         // An estimate in bytes of what one stage of the pipeline takes, and what is needed besides.
         int row = steps * type.bytes(), keyTile = row * keyCount, valueTile = row * rows;

@@ -1,43 +1,66 @@
 package dev.tilesmith.samples.linear;
 
-import static dev.tilesmith.samples.linear.Side.MAIN;
+import static dev.tilesmith.ir.DType.F32;
+import static dev.tilesmith.ir.DType.I32;
 
 import dev.tilesmith.dsl.KernelBuilder;
+import dev.tilesmith.dsl.Monoid;
 import dev.tilesmith.dsl.Shared;
 import dev.tilesmith.dsl.Tile;
-import dev.tilesmith.ir.DType;
+import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * A gate that is the same for all channels, over one chunk. It commutes with every product, so a sweep applies it to
- * results, and needs neither scaled copies of the keys nor levels.
+ * A gate that is the same for all channels, over one chunk. It commutes with every product, so it is applied to
+ * results, and needs neither scaled copies of the keys nor levels. That lets a chunk be long.
  *
  * @param edges scales a tile of [channels, steps] by the decay between each step and the chunk's edge
- * @param total reads the decay over the whole chunk
- * @param between the decay at [reader's step, writer's step]
+ * @param total the decay over the whole chunk
+ * @param between the decay at [reader's step, writer's step]; meaningless where the writer is the later
  */
-record UniformDecay(BiFunction<Role, Tile, Tile> edges, Supplier<Tile> total, Tile between) {
+record UniformDecay(BiFunction<Role, Tile, Tile> edges, Supplier<Tile> total, Supplier<Tile> between) {
+    /** Multiples of one over this add up exactly in F32, even a chunk of gates at their floor. */
+    private static final int GRAIN = 16;
+
     static UniformDecay none(KernelBuilder p) {
-        return new UniformDecay((_, tile) -> tile, () -> p.full(1), p.full(1));
+        return new UniformDecay((_, tile) -> tile, () -> p.full(1), () -> p.full(1));
     }
 
-    /** The warps share out the exponentials, and then read them from shared memory. */
-    static UniformDecay of(KernelBuilder p, Tile logs, DType operands) {
+    /**
+     * Exponents are differences of running sums. Each gate is cut into a coarse part, whose sums are exact, and a fine
+     * one, whose sums stay small, so that a huge gate costs its neighbours no precision.
+     */
+    static UniformDecay of(KernelBuilder p, Tile logs) {
         int steps = logs.size(0);
-        Decay decay = new Decay(p, steps, operands, logs.broadcast(Chunk.STEPS, steps));
-        Function<Role, Shared> publish = role -> {
-            Shared factors = p.shared("factors", DType.F32, Chunk.STEPS, steps);
-            factors.store(decay.edges.of(role, MAIN).times(p.full(1)));
-            return factors.at(p.constant(0));
+        Tile gates = inOneWarp(logs).max(Decay.FLOOR);
+        Tile whole = gates.mul(GRAIN).to(I32).to(F32).mul(1.0 / GRAIN);
+        List<Monoid.Scan> scans = List.of(whole.sums(0), gates.sub(whole).sums(0));
+        Function<Tile, Shared> publish = row -> {
+            Shared copy = p.shared("decay", F32, steps);
+            copy.store(row);
+            return copy;
         };
-        Shared readers = publish.apply(Role.READER), writers = publish.apply(Role.WRITER);
-        // Row i has the gates up to step i, so its decay from a writer to the end is that to step i.
-        Decay upTo = new Decay(p, steps, operands, decay.sees(MAIN).select(logs, 0));
+        List<Shared> sums = scans.stream().map(s -> publish.apply(upTo(s))).toList();
+        Shared readers = publish.apply(exp(scans, UniformDecay::upTo));
+        Shared writers = publish.apply(exp(scans, s -> s.total().getFirst().sub(upTo(s))));
         return new UniformDecay(
                 (role, tile) -> tile.mul((role == Role.READER ? readers : writers).load()),
                 () -> readers.at(p.constant(steps - 1)).load(),
-                upTo.edges.of(Role.WRITER, MAIN).times(p.full(1)));
+                () -> exp(sums, sum -> sum.load().expand(1).sub(sum.load())));
+    }
+
+    /** A value for each step, copied to every warp, so that its running sums need no barrier. */
+    static Tile inOneWarp(Tile row) {
+        return row.arrange(Math.ceilDiv(row.size(0), 32), 1);
+    }
+
+    private static Tile upTo(Monoid.Scan scan) {
+        return scan.inclusive().getFirst();
+    }
+
+    private static <T> Tile exp(List<T> parts, Function<T, Tile> exponent) {
+        return parts.stream().map(exponent).reduce(Tile::add).orElseThrow().exp();
     }
 }

@@ -110,7 +110,7 @@ abstract class M2rnnPass extends Program {
         }
 
         Tile checkpointOf(Span steps) {
-            return sequences.slots(chunk).first(sequence.number()).add(steps.index());
+            return sequences.slots(chunk).first(sequence).add(steps.index());
         }
 
         Tile bursts(Span steps) {

@@ -11,7 +11,7 @@ import torch
 Dimensions = Mapping[str, int]
 Size = Callable[[Dimensions], int]
 
-_TOKEN = re.compile(r"[\w.-]+|\S")
+_TOKEN = re.compile(r"[\w.?-]+|\S")
 
 
 def _divide(a: int, b: int) -> int:

@@ -95,6 +95,7 @@ class Signature:
         dimensions: dict[str, int] = {}
         for spec in self.inputs:
             tensor = given.get(spec.name)
+            dimensions[spec.name + "?"] = int(tensor is not None)
             if tensor is None:
                 if not spec.optional:
                     shape = spec.describe_shape()
