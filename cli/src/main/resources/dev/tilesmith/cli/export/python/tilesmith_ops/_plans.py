@@ -96,7 +96,7 @@ def _shape(signature: Signature, binding: Binding, options: Collection[str]) -> 
     fields = [
         f"{head_counts.get(name, name)}={max(size, 1)}"
         for name, size in binding.dimensions.items()
-        if name != count
+        if name != count and not name.endswith("?")
     ]
     usual = binding.dtypes[given[0].name]
     fields.append(f"dtype={DTYPE_NAMES[usual]}")
