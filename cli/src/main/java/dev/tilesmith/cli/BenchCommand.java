@@ -3,8 +3,10 @@ package dev.tilesmith.cli;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.runtime.Device;
+import dev.tilesmith.runtime.Parallel;
 import dev.tilesmith.runtime.Tensors;
 import dev.tilesmith.runtime.cuda.GpuInfo;
+import dev.tilesmith.samples.Pass;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -53,12 +55,32 @@ final class BenchCommand extends Subcommand {
             out().println("on "
                     + devices.describe(device)
                     + (device.gpu().isEmpty() ? ": these times say nothing of a GPU" : ""));
+            precompile(
+                    cases.stream()
+                            .flatMap(chosen -> chosen.problem().timedPasses().stream())
+                            .toList(),
+                    device);
             int status = forEach(cases, chosen -> measure(chosen, device, table));
             table.finish();
             if (output != null && !lines.isEmpty() && status != Main.WRONG_INPUT) {
                 OutputFiles.write(output, lines.toString());
             }
             return status;
+        });
+    }
+
+    /** One case keeps only a few cores compiling. All are done before any is timed, which a busy host would slow. */
+    private void precompile(List<Pass> passes, Device device) {
+        if (config.isGiven()) {
+            return;
+        }
+        Parallel.map(passes, pass -> {
+            try {
+                device.precompile(pass.program(), pass.binding());
+            } catch (RuntimeException e) {
+                // The case meets it again, and reports it under its own name.
+            }
+            return pass;
         });
     }
 

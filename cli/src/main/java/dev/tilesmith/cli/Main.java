@@ -47,7 +47,10 @@ public final class Main {
 
     public static void main(String[] arguments) {
         System.setProperty("java.util.logging.SimpleFormatter.format", "tilesmith: %5$s%n");
-        System.exit(run(writer(System.out), writer(System.err), arguments));
+        var driver = HeadStart.driver(arguments);
+        int status = run(writer(System.out), writer(System.err), arguments);
+        driver.join();
+        System.exit(status);
     }
 
     /** Runs one command and returns its exit status. */

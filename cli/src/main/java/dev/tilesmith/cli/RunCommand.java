@@ -103,6 +103,7 @@ final class RunCommand extends Subcommand {
         if (check) {
             cases.forEach(RunCommand::requireRoomForReference);
         }
+        var _ = HeadStart.rehearse(cases.getFirst().problem().passes());
         List<String> passed = new ArrayList<>();
         int status = devices.use(
                 err(),

@@ -160,6 +160,14 @@ public final class Device implements AutoCloseable {
         return runner(program).lookup(program, Frame.of(program.signature(), binding, Map.of()));
     }
 
+    /**
+     * On a GPU, compiles the winner or near winner of a call on contiguous tensors that need not exist. It tunes and
+     * launches nothing, so many threads can make many shapes ready at once.
+     */
+    public void precompile(Program program, Binding binding) {
+        runner(program).precompile(program, Frame.of(program.signature(), binding, Map.of()));
+    }
+
     private ProgramRunner runner(Program program) {
         requireOpen();
         synchronized (runners) {

@@ -94,6 +94,12 @@ final class ProgramRunner {
         return tuning.lookup(TuningKeys.of(program, frame), plansOf(program, frame));
     }
 
+    void precompile(Program program, Frame frame) {
+        if (tuning.isActive()) {
+            tuning.precompile(TuningKeys.of(program, frame), program, plansOf(program, frame));
+        }
+    }
+
     SweepResult sweep(Call call, SweepOptions options) {
         Frame frame = Frame.of(signature, call);
         new CallChecks(signature, frame).check(call);

@@ -9,6 +9,7 @@ import dev.tilesmith.autotune.SweepResult;
 import dev.tilesmith.autotune.Tuner;
 import dev.tilesmith.autotune.TuningCache;
 import dev.tilesmith.autotune.TuningKey;
+import dev.tilesmith.dsl.Program;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Plan;
 import java.nio.file.Path;
@@ -77,8 +78,7 @@ final class Tuning {
                 yield Map.of();
             }
             case Lookup.Miss _ -> {
-                Optional<Map<String, Integer>> near =
-                        new NearWinners(call.program(), key).among(cache.shipped(), platform(), plans::build);
+                Optional<Map<String, Integer>> near = near(key, call.program(), plans);
                 if (near.isPresent()) {
                     counters.winnerHits.increment();
                     yield near.get();
@@ -86,6 +86,19 @@ final class Tuning {
                 yield policy == TuningPolicy.MISS && hasChoices(plans) ? tune(key, call, frame) : Map.of();
             }
         };
+    }
+
+    /** Builds the winner or near winner that {@link #choose} will find, if there is one. */
+    void precompile(TuningKey key, Program program, Plans plans) {
+        if (lookup(key, plans) instanceof Lookup.Hit hit) {
+            plans.build(hit.winner().configuration());
+        } else {
+            near(key, program, plans);
+        }
+    }
+
+    private Optional<Map<String, Integer>> near(TuningKey key, Program program, Plans plans) {
+        return new NearWinners(program, key).among(cache.shipped(), platform(), plans::build);
     }
 
     private static boolean hasChoices(Plans plans) {

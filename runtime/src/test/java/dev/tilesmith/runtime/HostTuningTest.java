@@ -7,6 +7,7 @@ import dev.tilesmith.autotune.Platform;
 import dev.tilesmith.autotune.SweepOptions;
 import dev.tilesmith.autotune.TuningCache;
 import dev.tilesmith.ir.DType;
+import dev.tilesmith.plan.Binding;
 import dev.tilesmith.runtime.memory.HostBackend;
 import java.io.IOException;
 import java.net.URL;
@@ -16,6 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
@@ -193,6 +195,24 @@ final class HostTuningTest extends TuningContract {
         try (Device user = withShipped(text -> text.replace(field + "\": \"", field + "\": \"other"))) {
             scale(user, 100).plan();
             assertThat(user.statistics().sweeps()).isOne();
+        }
+    }
+
+    @Test
+    void precompilingBuildsTheWinnerOrNearWinnerAndNeverTunes() throws IOException {
+        scale(device, 64).plan();
+        for (int length : new int[] {64, 100, 5000}) {
+            try (Device user = withShipped(text -> text)) {
+                var x = Map.of("x", Binding.Given.of(DType.F32, 1, length, 8));
+                int built = builds.get(), expected = length == 5000 ? built : built + 1;
+                user.precompile(scale, Binding.of(scale.signature(), x, Set.of(), false));
+                assertThat(builds).hasValue(expected);
+                assertThat(user.statistics().sweeps()).isZero();
+                if (length < 5000) {
+                    scale(user, length).run().close();
+                    assertThat(builds).hasValue(expected);
+                }
+            }
         }
     }
 

@@ -68,19 +68,19 @@ public final class Problem {
 
     /** The size of each pass's inputs and results, less what forward saves for backward. */
     public long leastBytes() {
-        return bytesWithout(Set.of());
+        return bytes(passes);
     }
 
     /** As {@link #leastBytes}, for a {@link #timedJob}. */
     public long timedBytes() {
-        return bytesWithout(untimedOutputs());
+        return bytes(timedPasses());
     }
 
-    private long bytesWithout(Set<String> outputs) {
+    private long bytes(List<Pass> counted) {
         long bytes = 0;
-        for (Pass pass : passes) {
+        for (Pass pass : counted) {
             for (var tensor : pass.tensors().entrySet()) {
-                if (!sample.isSaved(tensor.getKey()) && !outputs.contains(tensor.getKey())) {
+                if (!sample.isSaved(tensor.getKey())) {
                     Given given = tensor.getValue();
                     bytes += given.shape().stream().reduce((long) given.type().bytes(), Math::multiplyExact);
                 }
@@ -107,6 +107,14 @@ public final class Problem {
     /** The job to time or tune. Where a case could have {@code state} and has none, it gives no final state either. */
     public Job timedJob(Device device, Map<String, DeviceTensor> tensors) {
         return new Job(sample, device, tensors, spec.scalars(), spec.flags(), untimedOutputs());
+    }
+
+    /** The passes of a {@link #timedJob}. */
+    public List<Pass> timedPasses() {
+        List<Pass> timed = new ArrayList<>(passes);
+        Pass forward = passes.getFirst();
+        timed.set(0, new Pass(forward.program(), forward.binding().without(untimedOutputs())));
+        return timed;
     }
 
     private Set<String> untimedOutputs() {

@@ -15,6 +15,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.zip.CRC32;
 
 /**
@@ -36,6 +37,9 @@ public final class CubinCache {
     private final Path folder;
     private final long limitBytes;
     private final AtomicBoolean warned = new AtomicBoolean();
+
+    /** What this object may still store before it lists the folder again, which is slow with thousands of files. */
+    private final AtomicLong unlistedAllowance = new AtomicLong();
 
     private record Entry(File file, long bytes, long lastUsed) {}
 
@@ -120,7 +124,10 @@ public final class CubinCache {
         try {
             Files.createDirectories(folder);
             AtomicFile.write(file, sink -> sink.write(ByteBuffer.wrap(bytes)));
-            shrinkTo(limitBytes);
+            if (unlistedAllowance.addAndGet(-bytes.length) < 0) {
+                unlistedAllowance.set(limitBytes / 64);
+                shrinkTo(limitBytes);
+            }
         } catch (IOException e) {
             if (!warned.getAndSet(true)) {
                 System.getLogger(CubinCache.class.getPackageName())
