@@ -1,5 +1,6 @@
 """The functions give the results and gradients of their recurrences, or refuse a call."""
 
+import collections
 import itertools
 import shlex
 import unittest
@@ -210,6 +211,18 @@ class Plans(unittest.TestCase):
         ):
             sizes = {"heads": heads, "length": length}
             self.assertEqual(ops._plans.nearest(plans, sizes), expected, sizes)
+
+    def test_the_suggested_shape_suits_a_kernel_with_integer_and_optional_inputs(self):
+        def tensor(shape, dtype, optional=False):
+            unrelated = {"role": "in", "dtype_of": None, "present_with": None}
+            return {"shape": shape, "dtypes": [dtype], "optional": optional, **unrelated}
+
+        tensors = {"ids": tensor(["n"], "i32"), "bias": tensor(["n"], "f16", optional=True)}
+        data = collections.defaultdict(dict, program="lookup", tensors=tensors)
+        signature = ops._signature.Signature(data)
+        given = {"ids": torch.zeros(3, dtype=torch.int32), "bias": torch.zeros(3).half()}
+        shape = ops._plans._shape(signature, signature.bind(given, False, ()), ())
+        self.assertEqual(shape, "n=3,dtype=f16,dtypes.ids=i32,with=bias")
 
     def test_expressions(self):
         for text, value in {

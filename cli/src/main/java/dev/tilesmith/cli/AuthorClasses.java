@@ -72,7 +72,7 @@ final class AuthorClasses extends URLClassLoader {
             }
             for (Class<?> type : classes) {
                 if (samples.keySet().stream()
-                        .flatMap(sample -> sample.programs().stream())
+                        .flatMap(sample -> sample.operator().programs().stream())
                         .noneMatch(program -> program.getClass() == type)) {
                     addProgram(type, samples);
                 }

@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 @Command(description = "Manages the stored winners and cubins. TILESMITH_CACHE names their folder.")
 final class CacheCommand extends Subcommand {
     private final TuningCache winners = new TuningCache(TuningCache.defaultFolder());
-    private final CubinCache cubins = new CubinCache(TuningCache.defaultFolder(), CubinCache.DEFAULT_BYTES);
+    private final CubinCache cubins = new CubinCache(TuningCache.defaultFolder());
 
     private record Stored(Winner winner, String source) {}
 

@@ -15,7 +15,8 @@ import picocli.CommandLine.Option;
 
 /** {@code --config}, which takes the choice of configuration away from the tuner. */
 final class ConfigOption {
-    private static final Pattern ITEM = Pattern.compile("(?:(forward|backward)\\.)?([\\w.-]+)\\s*=\\s*(-?\\d{1,9})");
+    private static final Pattern ITEM =
+            Pattern.compile("(?:((?i)forward|backward)\\.)?([\\w.-]+)\\s*=\\s*(-?\\d{1,9})");
 
     @Option(
             names = "--config",
@@ -45,7 +46,7 @@ final class ConfigOption {
                 defaults = true;
             } else if (!parts.matches()) {
                 throw new InputException("cannot read '" + item + "' in --config; write NAME=V, as in num_warps=4");
-            } else if ((parts.group(1) == null || parts.group(1).equals(pass))
+            } else if ((parts.group(1) == null || parts.group(1).equalsIgnoreCase(pass))
                     && values.put(parts.group(2), Integer.valueOf(parts.group(3))) != null) {
                 throw new InputException("--config gives " + parts.group(2) + " twice; remove one");
             }

@@ -108,10 +108,9 @@ final class GenerateCommand extends Subcommand {
     }
 
     private void printResources(Pass pass, Map<String, Integer> forced, Target target) {
-        CubinCache cubins = new CubinCache(TuningCache.defaultFolder(), CubinCache.DEFAULT_BYTES);
+        CubinCache cubins = new CubinCache(TuningCache.defaultFolder());
         Table table = new Table("kernel", ">threads", ">registers", ">spills", ">shared", "configuration");
-        pass.program().traceAll(pass.binding().specialization()).stream()
-                .filter(plan -> plan.configuration().entrySet().containsAll(forced.entrySet()))
+        pass.program().traceAll(pass.binding().specialization(), forced).stream()
                 .flatMap(plan -> plan.launches().stream().map(launch -> Map.entry(plan, launch)))
                 .toList()
                 .parallelStream()

@@ -1,6 +1,5 @@
 package dev.tilesmith.cli;
 
-import dev.tilesmith.ir.DType;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Signature;
 import dev.tilesmith.plan.TensorSpec;
@@ -14,8 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -71,10 +68,7 @@ final class ListCommand extends Subcommand {
     }
 
     private static String describe(TensorSpec tensor) {
-        Stream<String> types = Stream.concat(
-                Stream.ofNullable(tensor.typeOf()).map(other -> "as " + other),
-                tensor.types().stream().map(DType::toString));
-        return types.limit(tensor.role().isInput() ? Long.MAX_VALUE : 1).collect(Collectors.joining(" or "))
+        return tensor.describeTypes("as")
                 + (tensor.optional() ? ", optional" : "")
                 + (tensor.presentWith() == null ? "" : ", with " + tensor.presentWith());
     }

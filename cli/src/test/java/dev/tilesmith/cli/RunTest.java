@@ -140,7 +140,7 @@ class RunTest {
 
     @Test
     void aConfigurationCanBeForcedOnOnePassOrBoth() {
-        String out = Outcome.of("run hgrn --backend cpu --shape B=1,T=9,D=64 --config BD=32,backward.num_warps=8")
+        String out = Outcome.of("run hgrn --backend cpu --shape B=1,T=9,D=64 --config BD=32,Backward.num_warps=8")
                 .done();
         assertThat(out)
                 .containsPattern("forward: .*BD=32,.*num_warps=4")

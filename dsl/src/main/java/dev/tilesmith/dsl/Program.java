@@ -125,6 +125,11 @@ public abstract class Program {
 
     /** Traces every configuration, the default one first. */
     public final List<Plan> traceAll(Specialization specialization) {
-        return new SearchSpace(this, specialization).all();
+        return traceAll(specialization, Map.of());
+    }
+
+    /** Traces every configuration that agrees with {@code choices}, of which there must be one. */
+    public final List<Plan> traceAll(Specialization specialization, Map<String, Integer> choices) {
+        return new SearchSpace(this, specialization).all(choices);
     }
 }

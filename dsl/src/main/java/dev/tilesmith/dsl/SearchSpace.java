@@ -27,8 +27,8 @@ final class SearchSpace {
         return walk(pinned, 1).getFirst();
     }
 
-    List<Plan> all() {
-        return walk(Map.of(), Integer.MAX_VALUE);
+    List<Plan> all(Map<String, Integer> pinned) {
+        return walk(pinned, Integer.MAX_VALUE);
     }
 
     private List<Plan> walk(Map<String, Integer> pinned, int most) {

@@ -62,12 +62,7 @@ final class Binder {
     }
 
     private void checkNames(String kind, Set<String> names, List<String> known) {
-        for (String name : new TreeSet<>(names)) {
-            if (!known.contains(name)) {
-                String choices = known.isEmpty() ? "it has none" : "use " + String.join(", ", known);
-                throw error("there is no " + kind + " '" + name + "'; " + choices);
-            }
-        }
+        new TreeSet<>(names).forEach(name -> InputException.requireKnown(signature.name(), kind, name, known));
     }
 
     /** The first tensor to name a dimension sets it. */

@@ -3,6 +3,8 @@ package dev.tilesmith.plan;
 import dev.tilesmith.ir.DType;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +47,15 @@ public record TensorSpec(
     /** Whether this is an output that a caller may decline. */
     public boolean isOptionalOutput() {
         return optional && role == Role.OUT;
+    }
+
+    /** Such as "as x or f32", for the {@code lead} "as". */
+    public String describeTypes(String lead) {
+        return Stream.concat(
+                        Stream.ofNullable(typeOf).map(other -> lead + " " + other),
+                        types.stream().map(DType::toString))
+                .limit(role.isInput() ? Long.MAX_VALUE : 1)
+                .collect(Collectors.joining(" or "));
     }
 
     public long[] shape(Map<String, Long> dimensions) {

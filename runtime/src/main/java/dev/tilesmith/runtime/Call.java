@@ -235,13 +235,6 @@ public final class Call {
     }
 
     private void requireOption(List<String> known, String kind, String name) {
-        if (!known.contains(name)) {
-            throw unknown(runner.signature().name(), kind, name, known);
-        }
-    }
-
-    static InputException unknown(String owner, String kind, String name, List<String> known) {
-        String choices = known.isEmpty() ? "it has none" : "use " + String.join(", ", known);
-        return new InputException(owner + ": there is no " + kind + " '" + name + "'; " + choices);
+        InputException.requireKnown(runner.signature().name(), kind, name, known);
     }
 }

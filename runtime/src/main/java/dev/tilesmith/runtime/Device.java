@@ -86,7 +86,7 @@ public final class Device implements AutoCloseable {
         TuningPolicy policy = TuningPolicy.parse(System.getenv("TILESMITH_TUNE"));
         Gpu gpu = new Gpu(ordinal);
         String name = "cuda:" + ordinal + " (" + gpu.info().name() + ")";
-        CubinCache cubins = new CubinCache(cache, CubinCache.DEFAULT_BYTES);
+        CubinCache cubins = new CubinCache(cache);
         Device device = new Device(Kind.CUDA, name, gpu, c -> new CudaEngine(gpu, cubins, c), cache);
         device.setTuningPolicy(policy);
         return device;

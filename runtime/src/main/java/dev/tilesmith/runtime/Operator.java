@@ -19,6 +19,12 @@ import org.jspecify.annotations.Nullable;
  * the forward's input or output of the same name, or else a gradient that the caller supplies.
  */
 public final class Operator {
+    /** Runs one pass, and may configure, tune or time it on the way. */
+    @FunctionalInterface
+    public interface PassRunner {
+        Tensors run(Program program, Call call);
+    }
+
     private final String name;
     private final Program forward;
     private final @Nullable Program backward;
@@ -44,6 +50,11 @@ public final class Operator {
 
     public Optional<Program> backward() {
         return Optional.ofNullable(backward);
+    }
+
+    /** Forward, then backward if there is one. */
+    public List<Program> programs() {
+        return backward == null ? List.of(forward) : List.of(forward, backward);
     }
 
     /** The inputs of the forward program. */
@@ -118,14 +129,24 @@ public final class Operator {
      */
     public Tensors run(
             Device device, Map<String, DeviceTensor> tensors, Map<String, Float> scalars, Set<String> flags) {
+        return run(device, tensors, scalars, flags, (_, call) -> call.run());
+    }
+
+    /** The same, with each pass handed to {@code runner}. */
+    public Tensors run(
+            Device device,
+            Map<String, DeviceTensor> tensors,
+            Map<String, Float> scalars,
+            Set<String> flags,
+            PassRunner runner) {
         Call call = forwardCall(device, tensors, scalars, flags);
-        Tensors outputs = call.run();
+        Tensors outputs = runner.run(forward, call);
         if (!call.saves()) {
             return outputs;
         }
         try (outputs;
                 Tensors gradients =
-                        backwardCall(call, outputs, tensors, scalars, flags).run()) {
+                        runner.run(backward().orElseThrow(), backwardCall(call, outputs, tensors, scalars, flags))) {
             for (TensorSpec spec : forward.signature().tensors()) {
                 if (spec.role() == Role.SAVED && outputs.has(spec.name())) {
                     outputs.take(spec.name()).close();
@@ -160,15 +181,11 @@ public final class Operator {
     }
 
     private void requireKnown(String kind, Collection<String> given, List<String> known) {
-        for (String each : given) {
-            if (!known.contains(each)) {
-                throw Call.unknown(name, kind, each, known);
-            }
-        }
+        given.forEach(each -> InputException.requireKnown(name, kind, each, known));
     }
 
     private List<String> ofEither(Function<Signature, List<String>> names) {
-        return Stream.concat(Stream.of(forward), backward().stream())
+        return programs().stream()
                 .flatMap(program -> names.apply(program.signature()).stream())
                 .distinct()
                 .toList();

@@ -197,11 +197,9 @@ final class ProgramRunner {
             if (first.configuration().equals(choices)) {
                 throw unfit;
             }
-            for (Plan plan : program.traceAll(specialization)) {
+            for (Plan plan : program.traceAll(specialization, choices)) {
                 try {
-                    if (plan.configuration().entrySet().containsAll(choices.entrySet())) {
-                        return build(plan, frame);
-                    }
+                    return build(plan, frame);
                 } catch (UnfitException another) {
                     unfit.addSuppressed(another);
                 }

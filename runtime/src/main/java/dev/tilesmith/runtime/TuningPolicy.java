@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What a call on a GPU does when the cache has no winner for it. */
 public enum TuningPolicy {
-    /** Tunes within a short budget, and stores the winner. */
+    /** Takes a near winner, or else tunes within a short budget and stores the winner. */
     MISS,
-    /** Runs the default configuration. */
+    /** Takes a near winner, or else the first configuration that fits. */
     NEVER,
     /** Throws a {@link DeviceException}. */
     FAIL;

@@ -1,12 +1,11 @@
 package dev.tilesmith.samples;
 
-import dev.tilesmith.dsl.Program;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.plan.TensorSpec;
-import dev.tilesmith.runtime.Call;
 import dev.tilesmith.runtime.Device;
 import dev.tilesmith.runtime.DeviceTensor;
 import dev.tilesmith.runtime.Operator;
+import dev.tilesmith.runtime.Operator.PassRunner;
 import dev.tilesmith.runtime.Tensors;
 import dev.tilesmith.samples.reference.Arguments;
 import dev.tilesmith.samples.reference.Array;
@@ -43,12 +42,6 @@ public record Job(
         this(sample, device, inputs, scalars, flags, Set.of());
     }
 
-    /** Runs one pass, and may configure, tune or time it on the way. */
-    @FunctionalInterface
-    public interface PassRunner {
-        Tensors run(Program program, Call call);
-    }
-
     /** The outputs and, if the inputs hold a gradient, the gradients. Inputs changed in place are left out. */
     public Tensors run() {
         return run((_, call) -> call.run());
@@ -57,23 +50,14 @@ public record Job(
     /** As {@link #run()}, with each pass handed to {@code runner}. */
     public Tensors run(PassRunner runner) {
         Operator operator = sample.operator();
-        Call forward = operator.forwardCall(device, inputs, scalars, flags);
-        declined.forEach(output -> forward.produce(output, false));
-        boolean hasGradient = operator.gradientInputs().stream().anyMatch(spec -> inputs.containsKey(spec.name()));
-        try (Tensors outputs = runner.run(operator.forward(), forward);
-                Tensors gradients = hasGradient
-                        ? runner.run(
-                                operator.backward().orElseThrow(),
-                                operator.backwardCall(forward, outputs, inputs, scalars, flags))
-                        : new Tensors()) {
-            Tensors results = new Tensors();
-            for (Tensors part : List.of(outputs, gradients)) {
-                List.copyOf(part.asMap().keySet()).stream()
-                        .filter(name -> !sample.isSaved(name) && !inputs.containsKey(name))
-                        .forEach(name -> results.add(name, part.take(name)));
+        Tensors results = operator.run(device, inputs, scalars, flags, (program, call) -> {
+            if (program.equals(operator.forward())) {
+                declined.forEach(output -> call.produce(output, false));
             }
-            return results;
-        }
+            return runner.run(program, call);
+        });
+        inputs.keySet().stream().filter(results::has).forEach(results::take);
+        return results;
     }
 
     /** Leaves the inputs as they are: what is changed in place is a copy, and among the results. */

@@ -53,8 +53,7 @@ public record Pass(Program program, Binding binding) {
         if (fits(first, target)) {
             return first;
         }
-        return program.traceAll(binding.specialization()).stream()
-                .filter(plan -> plan.configuration().entrySet().containsAll(choices.entrySet()))
+        return program.traceAll(binding.specialization(), choices).stream()
                 .filter(plan -> fits(plan, target))
                 .findFirst()
                 .orElse(first);

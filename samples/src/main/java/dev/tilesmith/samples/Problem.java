@@ -183,8 +183,9 @@ public final class Problem {
             }
             known.put(name, Given.of(recipe.type(), shape));
         });
-        List<Program> programs =
-                spec.backward() ? sample.programs() : sample.programs().subList(0, 1);
+        List<Program> programs = spec.backward()
+                ? sample.operator().programs()
+                : sample.operator().programs().subList(0, 1);
         for (Program program : programs) {
             var signature = program.signature();
             Map<String, Given> given = new HashMap<>(known);

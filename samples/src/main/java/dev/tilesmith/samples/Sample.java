@@ -37,15 +37,9 @@ public record Sample(Operator operator, Reference reference, String example) {
         return operator.name();
     }
 
-    /** Forward, then backward if there is one. */
-    public List<Program> programs() {
-        return Stream.concat(Stream.of(operator.forward()), operator.backward().stream())
-                .toList();
-    }
-
     /** The names of its tensors and options. */
     List<String> names() {
-        Stream<String> tensors = programs().stream()
+        Stream<String> tensors = operator.programs().stream()
                 .flatMap(program -> program.signature().tensors().stream())
                 .map(TensorSpec::name);
         return Stream.concat(tensors, Stream.concat(operator.scalars().stream(), operator.flags().stream()))

@@ -89,7 +89,7 @@ public final class TorchExport {
                         tunedOn.isEmpty()
                                 ? "no tuning winners are used"
                                 : "with the winners of " + String.join(", ", tunedOn)));
-        CubinCache cubins = new CubinCache(settings.cacheFolder(), CubinCache.DEFAULT_BYTES);
+        CubinCache cubins = new CubinCache(settings.cacheFolder());
         python.write(settings.target(), plans, compiler.compile(cubins));
     }
 

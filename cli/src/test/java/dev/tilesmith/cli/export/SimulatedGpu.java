@@ -118,7 +118,7 @@ public final class SimulatedGpu {
     /** The kernel that a plan describes, which must be the one that its cubin was compiled from. */
     private static Kernel rebuild(JsonNode plan, JsonNode entry) {
         Program program = Catalog.all().stream()
-                .flatMap(sample -> sample.programs().stream())
+                .flatMap(sample -> sample.operator().programs().stream())
                 .filter(each ->
                         each.signature().name().equals(plan.get("program").asText()))
                 .findFirst()

@@ -1,9 +1,7 @@
 package dev.tilesmith.codegen.launcher;
 
-import dev.tilesmith.ir.DType;
 import dev.tilesmith.plan.TensorSpec;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The text of generated comments. */
 final class Javadoc {
@@ -23,11 +21,7 @@ final class Javadoc {
 
     /** As in {@code g: [B, T, D], in the type of x or f32}. */
     static String tensor(TensorSpec tensor) {
-        String types = Stream.concat(
-                        Stream.ofNullable(tensor.typeOf()).map(other -> "the type of " + other),
-                        tensor.types().stream().map(DType::toString))
-                .limit(tensor.role().isInput() ? Long.MAX_VALUE : 1)
-                .collect(Collectors.joining(" or "));
+        String types = tensor.describeTypes("the type of");
         String change = tensor.role() == TensorSpec.Role.IN_OUT ? ", changed in place" : "";
         return "{@code " + tensor.name() + "}: " + text(tensor.shape() + ", in " + types + change);
     }

@@ -27,7 +27,7 @@ import java.util.zip.CRC32;
  */
 public final class CubinCache {
     /** The default bound: some thousands of kernels. */
-    public static final long DEFAULT_BYTES = 1L << 30;
+    private static final long DEFAULT_BYTES = 1L << 30;
 
     private static final int FORMAT = 1;
     private static final String RECIPE = "\0recipe "; // No source starts so.
@@ -44,6 +44,11 @@ public final class CubinCache {
     private record Entry(File file, long bytes, long lastUsed) {}
 
     /** A cache in the subfolder {@code cubins} of {@code cacheFolder}. */
+    public CubinCache(Path cacheFolder) {
+        this(cacheFolder, DEFAULT_BYTES);
+    }
+
+    /** The same, with a bound of its own. */
     public CubinCache(Path cacheFolder, long limitBytes) {
         this.folder = cacheFolder.resolve("cubins");
         this.limitBytes = limitBytes;

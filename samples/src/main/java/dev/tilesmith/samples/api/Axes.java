@@ -9,7 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
 
 /**
  * How a caller arranges the tensors that run over time, which programs take as [B, T, *]. Every change is a view:
@@ -25,7 +24,7 @@ public final class Axes {
     private final boolean lacksBatch;
 
     private Axes(Operator operator, Map<String, DeviceTensor> inputs, boolean headFirst) {
-        Stream.concat(Stream.of(operator.forward()), operator.backward().stream())
+        operator.programs().stream()
                 .flatMap(program -> program.signature().tensors().stream())
                 .filter(Axes::startsWithBatchAndTime)
                 .forEach(spec -> ranks.put(spec.name(), spec.shape().size()));

@@ -16,25 +16,26 @@ import dev.tilesmith.samples.cases.RandomTensor;
 import java.util.Arrays;
 import java.util.List;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 
 /**
  * {@code S = exp(g + gk + gv) * S + b (a^T S) + k v^T}, and {@code o = scale q^T S}. GLA, IPLR and DPLR differ in which
  * inputs they have; an absent one is zero.
  */
 public final class LinearReference extends Recurrence {
-    public static final LinearReference GLA = new LinearReference("gates");
+    public static final LinearReference GLA = new LinearReference("gates", "with");
     public static final LinearReference IPLR = new LinearReference("key-bias");
     public static final LinearReference DPLR = new LinearReference("key-bias");
 
-    private final String field;
+    private final List<String> fields;
 
-    private LinearReference(String field) {
-        this.field = field;
+    private LinearReference(String... fields) {
+        this.fields = List.of(fields);
     }
 
     @Override
     List<String> ownFields() {
-        return List.of("H", "K", "V", field);
+        return Stream.concat(Stream.of("H", "K", "V"), fields.stream()).toList();
     }
 
     @Override
@@ -43,7 +44,9 @@ public final class LinearReference extends Recurrence {
         draw.tokens("q", heads, keys);
         draw.tokens("k", heads, keys);
         draw.tokens("v", heads, values);
-        for (String gate : equals(DPLR) ? List.of("gk") : spec.gates()) {
+        List<String> chosen =
+                Stream.concat(spec.gates().stream(), spec.with().stream()).toList();
+        for (String gate : equals(DPLR) ? List.of("gk") : chosen) {
             switch (gate) {
                 case "g" -> draw.gates(gate, heads);
                 case "gk" -> draw.gates(gate, heads, keys);

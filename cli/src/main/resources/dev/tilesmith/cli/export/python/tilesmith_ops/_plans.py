@@ -98,18 +98,18 @@ def _shape(signature: Signature, binding: Binding, options: Collection[str]) -> 
         for name, size in binding.dimensions.items()
         if name != count and not name.endswith("?")
     ]
-    usual = binding.dtypes[given[0].name]
-    fields.append(f"dtype={DTYPE_NAMES[usual]}")
-    gates = []
+    usual = next((t for spec in given if (t := binding.dtypes[spec.name]).is_floating_point), None)
+    fields += [f"dtype={DTYPE_NAMES[usual]}"] if usual else []
+    optional = []
     for spec in given:
         dtype = binding.dtypes[spec.name]
         if spec.optional and spec.shape[:1] == [count]:
             if dtype != torch.float32:
                 fields += ["state", f"dtypes.{spec.name}={DTYPE_NAMES[dtype]}"]
         elif not (packing and spec.name == packing.offsets):
-            gates += [spec.name] if spec.optional else []
+            optional += [spec.name] if spec.optional else []
             fields += [f"dtypes.{spec.name}={DTYPE_NAMES[dtype]}"] if dtype != usual else []
-    fields += ["gates=" + "+".join(gates)] if gates else []
+    fields += ["with=" + "+".join(optional)] if optional else []
     fields += [f"options.{flag}" for flag in signature.flags if flag in options]
     return ",".join(dict.fromkeys(fields))
 
