@@ -38,7 +38,7 @@ final class Binder {
         checkNamed();
         countSequences();
         signature.tensors().stream()
-                .filter(spec -> spec.role().isInput())
+                .filter(spec -> spec.role().isInput() && spec.optional())
                 .forEach(spec ->
                         dimensions.put(Binding.presence(spec.name()), given.containsKey(spec.name()) ? 1L : 0L));
         signature.derived().forEach((name, size) -> dimensions.put(name, size.evaluate(dimensions)));

@@ -61,7 +61,8 @@ class BindingTest {
     void readsAndDerivesDimensionsButSpecializesOnlyOnFixedOnes() {
         Binding binding = bind("scale");
         assertThat(binding.dimensions())
-                .isEqualTo(Map.of("B", 1L, "T", 9L, "Hq", 4L, "Hk", 2L, "D", 8L, "H", 4L, "N", 1L));
+                .isEqualTo(Map.of(
+                        "B", 1L, "T", 9L, "Hq", 4L, "Hk", 2L, "D", 8L, "H", 4L, "N", 1L, "cu_seqlens?", 0L, "h0?", 0L));
         assertThat(binding.specialization())
                 .isEqualTo(
                         new Specialization(Map.of("D", 8L), Map.of("q", BF16, "k", BF16, "o", BF16), Set.of("scale")));
