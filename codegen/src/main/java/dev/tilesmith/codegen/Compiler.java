@@ -1,8 +1,8 @@
 package dev.tilesmith.codegen;
 
 import dev.tilesmith.codegen.cuda.CudaPrinter;
-import dev.tilesmith.codegen.layout.Layouts;
 import dev.tilesmith.codegen.lower.Lowering;
+import dev.tilesmith.codegen.lower.Roles;
 import dev.tilesmith.codegen.shared.Placement;
 import dev.tilesmith.codegen.shared.Swizzle;
 import dev.tilesmith.codegen.thread.DeadInstructions;
@@ -28,15 +28,15 @@ public final class Compiler {
      */
     public static ThreadKernel lower(Launch launch, Map<String, Addressing> addressing, Target target) {
         TileKernel kernel = launch.kernel();
-        Layouts layouts = new Layouts(kernel, target);
+        Roles roles = Roles.of(kernel, target);
         // A buffer's swizzle has to suit all its accesses, which only a first lowering reveals.
-        List<Swizzle> swizzles = new Lowering(launch, addressing, target, layouts, List.of()).bestSwizzles();
-        Lowering lowering = new Lowering(launch, addressing, target, layouts, swizzles);
+        List<Swizzle> swizzles = new Lowering(launch, addressing, target, roles, List.of()).bestSwizzles();
+        Lowering lowering = new Lowering(launch, addressing, target, roles, swizzles);
         List<Instruction> body = DeadInstructions.remove(lowering.body());
         Placement placement = Placement.of(lowering.regions(), body, target.sharedBytes());
         return new ThreadKernel(
                 kernel.name(),
-                32 * kernel.warps(),
+                32 * kernel.warps() * roles.all().size(),
                 kernel.residentBlocks(),
                 launch.arguments(),
                 lowering.registerCount(),
@@ -49,9 +49,11 @@ public final class Compiler {
         return CudaPrinter.print(kernel);
     }
 
-    /** The tile IR with each tile's layouts and conversions, then the map of shared memory. */
+    /** The tile IR of each role, with each tile's layouts and conversions, then the map of shared memory. */
     public static String explain(Launch launch, Map<String, Addressing> addressing, Target target) {
-        return Printer.print(launch.kernel(), new Layouts(launch.kernel(), target)::describe)
+        return Roles.of(launch.kernel(), target).all().stream()
+                        .map(role -> Printer.print(role.kernel(), role.layouts()::describe))
+                        .collect(Collectors.joining())
                 + lower(launch, addressing, target).regions().stream()
                         .filter(region -> region.bytes() > 0)
                         .map(region -> "shared " + region.name() + ": " + region.bytes() + " bytes at "

@@ -21,6 +21,7 @@ public final class KernelBuilder {
     private int warps;
     private int stages;
     private int residentBlocks = 1;
+    private boolean hasProducers;
 
     KernelBuilder(PlanBuilder plan) {
         this.plan = plan;
@@ -57,6 +58,25 @@ public final class KernelBuilder {
     /** Caps each thread's registers so that this many blocks fit a multiprocessor together. */
     public void residentBlocks(int count) {
         residentBlocks = count;
+    }
+
+    /**
+     * Adds as many warps again, which run one iteration ahead in the first pipelined loop of three or more stages. They
+     * fetch its inputs, and fill the shared tiles and store the results that no earlier iteration affects. Results stay
+     * the same. It pays where blocks are too few to hide each other's latency.
+     */
+    public void producers() {
+        hasProducers = true;
+    }
+
+    /** The same tile. With {@link #producers}, it comes through shared memory, so that they can compute it. */
+    public Tile ahead(Tile tile) {
+        if (!hasProducers) {
+            return tile;
+        }
+        Shared copy = Shared.allocate("ahead", tile.type());
+        copy.store(tile);
+        return copy.load();
     }
 
     /** Adds an axis to the grid, and returns this block's index on it. The first axis added varies fastest. */
@@ -157,8 +177,12 @@ public final class KernelBuilder {
         List<Statement> statements = trace.run(() -> body.accept(this));
         int warpCount = warps > 0 ? warps : warps(4, 8);
         trace.checkWarps(warpCount);
+        if (hasProducers && 2 * warpCount > MAX_WARPS) {
+            throw new TraceException(
+                    "with producers, a block cannot have " + warpCount + " warps; use at most " + MAX_WARPS / 2);
+        }
         return Launch.of(
-                new TileKernel(name, warpCount, residentBlocks, trace.ids(), DeadCode.remove(statements)),
+                new TileKernel(name, warpCount, hasProducers, residentBlocks, trace.ids(), DeadCode.remove(statements)),
                 blocks.specialized());
     }
 }

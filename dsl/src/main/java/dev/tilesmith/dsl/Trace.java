@@ -21,7 +21,6 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Records the statements of one kernel, computing each pure operation once. */
@@ -122,7 +121,7 @@ final class Trace {
         statement.operands().forEach(this::checkVisible);
         open.getLast().statements.add(statement);
         if (statement instanceof Statement.Scan scan) {
-            Stream.of(scan.inclusive(), scan.exclusive(), scan.total()).forEach(open.getLast().unpredictable::addAll);
+            open.getLast().unpredictable.addAll(scan.results());
         }
         statement.window().map(window -> window.tensor().name()).ifPresent(tensor -> {
             checkAtomics(statement, tensor);

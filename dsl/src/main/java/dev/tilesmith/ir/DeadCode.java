@@ -4,16 +4,33 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 
 /** Drops what no store depends on, so that an author may compute things that only some calls need. */
 public final class DeadCode {
     private final Set<Object> live = new HashSet<>();
 
-    private DeadCode() {}
+    private final Predicate<Statement> dropped;
+
+    private DeadCode(Predicate<Statement> dropped) {
+        this.dropped = dropped;
+    }
 
     public static List<Statement> remove(List<Statement> body) {
-        DeadCode pass = new DeadCode();
+        return slice(body, _ -> false, List.of());
+    }
+
+    /** Whether a statement is needed for its own sake. */
+    public static boolean isEffect(Statement statement) {
+        return statement instanceof Statement.Store
+                || statement instanceof Statement.Atomic
+                || statement instanceof Statement.Print;
+    }
+
+    /** What is still needed without some statements, if the contents of some buffers count as well. */
+    public static List<Statement> slice(List<Statement> body, Predicate<Statement> dropped, List<Buffer> wanted) {
+        DeadCode pass = new DeadCode(dropped);
+        pass.live.addAll(wanted);
         List<Statement> kept;
         int before;
         do { // A loop makes an assignment live only after its reads were seen.
@@ -27,7 +44,7 @@ public final class DeadCode {
         List<Statement> kept = new ArrayList<>();
         for (Statement original : statements.reversed()) {
             Statement statement = sweepWithin(original);
-            if (isNeeded(statement)) {
+            if (!dropped.test(original) && isNeeded(statement)) {
                 kept.add(statement);
                 live.addAll(statement.operands());
                 if (statement instanceof Statement.Define define) {
@@ -62,10 +79,7 @@ public final class DeadCode {
             case Statement.Loop loop -> !loop.body().isEmpty();
             case Statement.Branch branch ->
                 !branch.then().isEmpty() || !branch.otherwise().isEmpty();
-            case Statement.Scan scan ->
-                Stream.of(scan.inclusive(), scan.exclusive(), scan.total())
-                        .flatMap(List::stream)
-                        .anyMatch(live::contains);
+            case Statement.Scan scan -> scan.results().stream().anyMatch(live::contains);
         };
     }
 }

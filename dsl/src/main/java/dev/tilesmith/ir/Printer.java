@@ -18,7 +18,10 @@ public final class Printer {
     public static String print(TileKernel kernel, Function<Value, String> notes) {
         Printer printer = new Printer(notes);
         printer.block(
-                "", kernel.name() + " warps=" + kernel.warps() + " resident=" + kernel.residentBlocks(), kernel.body());
+                "",
+                kernel.name() + " warps=" + kernel.warps() + (kernel.hasProducers() ? " producers" : "") + " resident="
+                        + kernel.residentBlocks(),
+                kernel.body());
         return printer.text.toString();
     }
 

@@ -38,7 +38,15 @@ public sealed interface Statement {
     record Stage(Buffer buffer, Window source, Location at) implements Statement {}
 
     /** Runs the body for {@code index} from 0 up to {@code count}, which may be zero or less. */
-    record Loop(Value index, Value count, int stages, List<Statement> body, Location at) implements Statement {}
+    record Loop(Value index, Value count, int stages, List<Statement> body, Location at) implements Statement {
+        /** The windows that it may fetch ahead. */
+        public List<Stage> staged() {
+            return body.stream()
+                    .filter(Stage.class::isInstance)
+                    .map(Stage.class::cast)
+                    .toList();
+        }
+    }
 
     record Branch(Value condition, List<Statement> then, List<Statement> otherwise, Location at) implements Statement {}
 
@@ -61,7 +69,11 @@ public sealed interface Statement {
             boolean reverse,
             Combiner combiner,
             Location at)
-            implements Statement {}
+            implements Statement {
+        public List<Value> results() {
+            return join(inclusive, join(exclusive, total));
+        }
+    }
 
     /** An associative function of two tuples of scalars, made of Constant, Apply and Cast alone. */
     record Combiner(List<Value> earlier, List<Value> later, List<Define> body, List<Value> results) {}
@@ -94,16 +106,21 @@ public sealed interface Statement {
         };
     }
 
+    /** The blocks of statements directly within it. */
+    default List<List<Statement>> bodies() {
+        return switch (this) {
+            case Loop loop -> List.of(loop.body());
+            case Branch branch -> List.of(branch.then(), branch.otherwise());
+            default -> List.of();
+        };
+    }
+
     /** The statements and all those within their loops and branches, in program order. */
     static List<Statement> flatten(List<Statement> statements) {
         List<Statement> all = new ArrayList<>();
         for (Statement statement : statements) {
             all.add(statement);
-            switch (statement) {
-                case Loop loop -> all.addAll(flatten(loop.body()));
-                case Branch branch -> all.addAll(flatten(join(branch.then(), branch.otherwise())));
-                default -> {}
-            }
+            statement.bodies().forEach(body -> all.addAll(flatten(body)));
         }
         return all;
     }

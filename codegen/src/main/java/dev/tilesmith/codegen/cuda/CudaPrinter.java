@@ -33,6 +33,7 @@ public final class CudaPrinter {
     /** What stands for each register: its name, or the expression that computes it. */
     private final Map<Register, String> texts = new HashMap<>();
 
+    private BlockBarrier barrier = new BlockBarrier.Whole();
     private int names;
     private String indent = "  ";
     private @Nullable Location source;
@@ -114,7 +115,7 @@ public final class CudaPrinter {
                         });
             case Instruction.Shuffle i ->
                 define(i.result(), "__shfl_xor_sync(~0u, " + x.getFirst() + ", " + i.laneMask() + ")", false);
-            case Instruction.Vote i -> define(i.result(), "__syncthreads_or(" + x.getFirst() + ")", false);
+            case Instruction.Vote i -> define(i.result(), barrier.vote(x.getFirst()), false);
             case Instruction.Move(Register variable, Operand _) ->
                 line((texts.containsKey(variable)
                                 ? text(variable)
@@ -122,7 +123,17 @@ public final class CudaPrinter {
                         + " = "
                         + x.getFirst()
                         + ";");
-            case Instruction.Barrier(boolean wholeBlock) -> line(wholeBlock ? "__syncthreads();" : "__syncwarp();");
+            case Instruction.Barrier(boolean wholeBlock) -> line(wholeBlock ? barrier.sync() : "__syncwarp();");
+            case Instruction.Handover _ ->
+                line(new BlockBarrier.Named(prelude, "handover", 1, kernel.threads()).sync());
+            case Instruction.Roles roles -> {
+                int half = kernel.threads() / 2;
+                barrier = new BlockBarrier.Named(prelude, "producers", 2, half);
+                // The shuffle tells ptxas that a warp does not diverge here.
+                block("if (__shfl_sync(~0u, threadIdx.x / " + half + ", 0))", roles.producer());
+                barrier = new BlockBarrier.Named(prelude, "consumers", 3, half);
+                block("else", roles.consumer());
+            }
             case Instruction.Loop loop -> {
                 String index = name(loop.index());
                 body.append(indent).append("#pragma unroll 1\n");

@@ -34,16 +34,25 @@ final class Prelude {
 
     /** Declares a wrapper without side effects that returns its one output, and returns its name. */
     String function(String name, String ptx, Kind output, Kind... inputs) {
+        return function(name, "asm(\"%s\" : %s : %s)", ptx, output, inputs);
+    }
+
+    /** The same for one that keeps its place among memory accesses. */
+    String orderedFunction(String name, String ptx, Kind output, Kind... inputs) {
+        return function(name, "asm volatile(\"%s\" : %s : %s : \"memory\")", ptx, output, inputs);
+    }
+
+    private String function(String name, String form, String ptx, Kind output, Kind... inputs) {
         wrappers.computeIfAbsent(name, _ -> {
             String parameters = parameters(List.of(inputs), " x").collect(Collectors.joining(", "));
             String written = constraints(List.of(output), "=", "d"), read = constraints(List.of(inputs), "", "x");
             return """
                 __device__ __forceinline__ %s %s(%s) {
                   %s d0;
-                  asm("%s" : %s : %s);
+                  %s;
                   return d0;
                 }
-                """.formatted(type(output), name, parameters, type(output), ptx, written, read);
+                """.formatted(type(output), name, parameters, type(output), form.formatted(ptx, written, read));
         });
         return name;
     }

@@ -87,7 +87,9 @@ public final class GroupProducts {
         TileType result = mma.accumulator().type();
         int rows = result.shape().get(result.rank() - 2), columns = Fragments.columns(result);
         int threads = 32 * kernel.warps();
-        int registers = Math.min(MOST_REGISTERS, REGISTER_FILE / threads / Math.max(1, kernel.residentBlocks()));
+        int registers = Math.min(
+                MOST_REGISTERS,
+                REGISTER_FILE / (kernel.hasProducers() ? 2 * threads : threads) / Math.max(1, kernel.residentBlocks()));
         return mma.a().type().element().bytes() == 2
                 && result.size() == rows * columns
                 && rows >= SIDE

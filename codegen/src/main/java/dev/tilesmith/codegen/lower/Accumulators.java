@@ -24,7 +24,9 @@ final class Accumulators {
 
     private Accumulators() {}
 
-    static List<Accumulator> of(Statement.Loop loop, List<Buffer> staged, Layouts layouts) {
+    static List<Accumulator> of(Statement.Loop loop, Layouts layouts) {
+        List<Buffer> staged =
+                loop.staged().stream().map(Statement.Stage::buffer).toList();
         return loop.body().stream()
                 .filter(statement -> loop.stages() >= LEAST_STAGES && statement instanceof Statement.Assign)
                 .flatMap(set -> endingIn((Statement.Assign) set, loop, staged, layouts).stream())

@@ -3,7 +3,6 @@ package dev.tilesmith.codegen.lower;
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.codegen.layout.Bits;
 import dev.tilesmith.codegen.layout.Blocked;
-import dev.tilesmith.codegen.layout.GroupProducts;
 import dev.tilesmith.codegen.layout.Layout;
 import dev.tilesmith.codegen.shared.Placement;
 import dev.tilesmith.codegen.shared.Swizzle;
@@ -22,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Moves tiles between registers and shared memory, and notes how, so that swizzles can be chosen. */
@@ -29,7 +29,7 @@ final class SharedMemory {
     private final Emitter emit;
     private final Elements elements;
     private final Target target;
-    private final GroupProducts groupProducts;
+    private final Predicate<Buffer> isReadByGroups;
     private final List<Swizzle> swizzles;
     private final List<Placement.Request> requests = new ArrayList<>();
     private final List<Storage> storages = new ArrayList<>();
@@ -69,8 +69,8 @@ final class SharedMemory {
     }
 
     /** Takes the swizzles that an earlier lowering of the same kernel chose, if there was one. */
-    SharedMemory(Emitter emit, Target target, GroupProducts groupProducts, List<Swizzle> swizzles) {
-        this.groupProducts = groupProducts;
+    SharedMemory(Emitter emit, Target target, Predicate<Buffer> isReadByGroups, List<Swizzle> swizzles) {
+        this.isReadByGroups = isReadByGroups;
         this.emit = emit;
         this.elements = new Elements(emit);
         this.target = target;
@@ -78,7 +78,7 @@ final class SharedMemory {
     }
 
     Storage allocate(Buffer buffer, int slots) {
-        return allocate(buffer.name(), buffer.type(), slots, groupProducts.reads(buffer));
+        return allocate(buffer.name(), buffer.type(), slots, isReadByGroups.test(buffer));
     }
 
     Storage allocate(String name, TileType type) {

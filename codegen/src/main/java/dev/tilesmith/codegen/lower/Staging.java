@@ -60,22 +60,23 @@ final class Staging {
     }
 
     /**
-     * Fetches iterations ahead, into a ring of {@code depth} slots. One barrier does two jobs: it publishes the slot
-     * that has arrived, and frees the one that the last iteration read. If products run on into the next iteration, it
-     * frees the slot before that.
+     * Fetches iterations ahead, into a ring with a slot for each stage. One barrier does two jobs: it publishes the
+     * slot that has arrived, and frees the one that the last iteration read.
      *
      * @param scalarsAt the scalars of the loop's body, as they will be in some iteration
-     * @param running the sums of such products
+     * @param running the sums of products that run on into the next iteration
+     * @param lags whether such products, or consumers, still read that slot, so that the one before it is freed
      */
     void pipeline(
-            List<Statement.Stage> stages,
-            int depth,
+            Statement.Loop loop,
             Operand count,
             Function<Operand, Function<Value, Operand>> scalarsAt,
             List<Operand.Register> running,
+            boolean lags,
             Body body) {
-        Ring ring = new Ring(stages, depth, count, scalarsAt);
-        int ahead = depth - (running.isEmpty() ? 1 : 2);
+        int depth = loop.stages();
+        Ring ring = new Ring(loop.staged(), depth, count, scalarsAt);
+        int ahead = depth - (lags ? 2 : 1);
         IntStream.range(0, ahead)
                 .mapToObj(i -> ring.fetch(Operand.of(i), Operand.of(i), Mode.WRITE))
                 .toList()
@@ -89,7 +90,7 @@ final class Staging {
         emit.loop(count, iteration -> {
             Operand last = emit.snapshot(lastRead);
             Operand slot = step(last, 1, depth - 1, 0);
-            Operand spare = running.isEmpty() ? last : step(last, -1, 0, depth - 1);
+            Operand spare = lags ? step(last, -1, 0, depth - 1) : last;
             emit.add(new Instruction.Move(lastRead, slot));
             emit.add(new Instruction.WaitCopies(ahead - 1));
             shared.publish(ring.storages);

@@ -1,6 +1,7 @@
 package dev.tilesmith.codegen.shared;
 
 import dev.tilesmith.codegen.thread.Instruction;
+import dev.tilesmith.codegen.thread.SharedAccess;
 import dev.tilesmith.codegen.thread.ThreadKernel.Region;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /**
  * Places regions in shared memory and guards them with barriers. Regions share memory when their lives are apart, but
@@ -34,7 +36,7 @@ public record Placement(List<Region> regions, List<Instruction> body) {
 
     public static Placement of(List<Request> requests, List<Instruction> body, int limit) {
         Map<Integer, Life> lives = lives(requests, body);
-        Set<Set<Integer>> costly = new HashSet<>();
+        Set<Set<Integer>> concurrent = concurrent(body), costly = new HashSet<>(concurrent);
         Barriers.insert(body, (earlier, later, inLoop) -> {
             if (inLoop) {
                 costly.add(Set.of(earlier, later));
@@ -43,8 +45,25 @@ public record Placement(List<Region> regions, List<Instruction> body) {
         });
         List<Region> roomy = place(requests, lives, costly);
         List<Region> regions =
-                roomy.stream().allMatch(region -> end(region) <= limit) ? roomy : place(requests, lives, Set.of());
+                roomy.stream().allMatch(region -> end(region) <= limit) ? roomy : place(requests, lives, concurrent);
         return new Placement(regions, Barriers.insert(body, (a, b, _) -> overlap(regions.get(a), regions.get(b))));
+    }
+
+    /** The pairs of regions that two roles may use at the same moment. */
+    private static Set<Set<Integer>> concurrent(List<Instruction> body) {
+        Set<Set<Integer>> pairs = new HashSet<>();
+        if (body.size() == 1 && body.getFirst() instanceof Instruction.Roles roles) {
+            Set<Integer> consumed = used(roles.consumer());
+            used(roles.producer()).forEach(a -> consumed.forEach(b -> pairs.add(Set.copyOf(List.of(a, b)))));
+        }
+        return pairs;
+    }
+
+    private static Set<Integer> used(List<Instruction> body) {
+        return Instruction.flatten(body).stream()
+                .flatMap(instruction -> instruction.sharedAccesses().stream())
+                .map(SharedAccess::region)
+                .collect(Collectors.toSet());
     }
 
     private static Map<Integer, Life> lives(List<Request> requests, List<Instruction> body) {

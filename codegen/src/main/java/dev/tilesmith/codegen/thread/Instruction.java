@@ -125,6 +125,15 @@ public sealed interface Instruction {
 
     record Branch(Operand condition, List<Instruction> then, List<Instruction> otherwise) implements Instruction {}
 
+    /**
+     * A whole kernel whose block has two halves: the upper runs {@code producer}, the lower {@code consumer}. Within
+     * each, that half counts as the block, and thread indices count modulo its size.
+     */
+    record Roles(List<Instruction> producer, List<Instruction> consumer) implements Instruction {}
+
+    /** A barrier of both {@link Roles} together. */
+    record Handover() implements Instruction {}
+
     /** The registers that it writes, leaving aside those that are {@link #updated}. */
     default List<Register> results() {
         return switch (this) {
@@ -156,7 +165,9 @@ public sealed interface Instruction {
                     FenceProxy _,
                     Barrier _,
                     Loop _,
-                    Branch _ -> List.of();
+                    Branch _,
+                    Roles _,
+                    Handover _ -> List.of();
         };
     }
 
@@ -185,8 +196,15 @@ public sealed interface Instruction {
             case WaitProducts _ -> List.copyOf(updated());
             case Loop i -> List.of(i.count());
             case Branch i -> List.of(i.condition());
-            case Source _, Parameter _, CommitCopies _, WaitCopies _, CommitProducts _, FenceProxy _, Barrier _ ->
-                List.of();
+            case Source _,
+                    Parameter _,
+                    CommitCopies _,
+                    WaitCopies _,
+                    CommitProducts _,
+                    FenceProxy _,
+                    Barrier _,
+                    Roles _,
+                    Handover _ -> List.of();
         };
     }
 
@@ -231,6 +249,7 @@ public sealed interface Instruction {
             switch (instruction) {
                 case Loop loop -> all.addAll(flatten(loop.body()));
                 case Branch branch -> all.addAll(flatten(join(branch.then(), branch.otherwise())));
+                case Roles roles -> all.addAll(flatten(join(roles.producer(), roles.consumer())));
                 default -> {}
             }
         }

@@ -3,8 +3,8 @@ package dev.tilesmith.runtime.sim;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Orders the reads of {@code wgmma} against ordinary writes to shared memory. Proxy fences and groups of products are
- * numbered as they come, and each cell remembers the numbers that matter to it.
+ * Orders the reads of {@code wgmma} against ordinary writes to shared memory. One role's proxy fences and groups of
+ * products are numbered as they come, and each cell remembers the numbers that matter to it.
  */
 final class AsyncProxy {
     /** For each cell, the fence that follows its last write. */
@@ -18,6 +18,8 @@ final class AsyncProxy {
     private long committed;
     private long finished;
     private long finishedBeforeBarrier;
+    private long fencesBeforeHandover;
+    private long finishedBeforeHandover;
 
     AsyncProxy(int cells) {
         fenceOfWrite = new long[cells];
@@ -31,6 +33,12 @@ final class AsyncProxy {
     void blockBarrier() {
         fencesBeforeBarrier = fences;
         finishedBeforeBarrier = finished;
+    }
+
+    void handOver() {
+        blockBarrier();
+        fencesBeforeHandover = fences;
+        finishedBeforeHandover = finished;
     }
 
     /** The number of the group that a product joins if it starts now. */
@@ -53,14 +61,18 @@ final class AsyncProxy {
     void endBlock() {
         commit();
         await(0);
-        blockBarrier();
+        fence();
+        handOver();
     }
 
-    /** Notes a product's read, and returns what is wrong with it, if anything. */
-    @Nullable
-    String read(int cell) {
+    void noteRead(int cell) {
         groupOfRead[cell] = openGroup();
-        return fenceOfWrite[cell] <= fencesBeforeBarrier
+    }
+
+    /** What would be wrong with a read by a product of this role, or else of the other, if anything. */
+    @Nullable
+    String checkRead(int cell, boolean own) {
+        return fenceOfWrite[cell] <= (own ? fencesBeforeBarrier : fencesBeforeHandover)
                 ? null
                 : "by wgmma, with no proxy fence and then block barrier since it was written";
     }
@@ -69,10 +81,10 @@ final class AsyncProxy {
         fenceOfWrite[cell] = fences + 1;
     }
 
-    /** What would be wrong with an ordinary write, if anything. */
+    /** The same for an ordinary write. */
     @Nullable
-    String checkWrite(int cell) {
-        if (groupOfRead[cell] <= finishedBeforeBarrier) {
+    String checkWrite(int cell, boolean own) {
+        if (groupOfRead[cell] <= (own ? finishedBeforeBarrier : finishedBeforeHandover)) {
             return null;
         }
         return isFinished(groupOfRead[cell])

@@ -3,6 +3,7 @@ package dev.tilesmith.runtime.sim;
 import dev.tilesmith.ir.Location;
 import dev.tilesmith.runtime.host.KernelFault;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,9 @@ import java.util.Map;
 final class Block {
     static final int WARP = 32;
 
+    /** The roles, by which half of the block they have. Without producers, all threads are consumers. */
+    static final int CONSUMERS = 0, PRODUCERS = 1;
+
     private static final int THREAD_BITS = 10;
     private static final int LINE_BITS = 14;
     private static final long TICK = 1L << (THREAD_BITS + LINE_BITS);
@@ -27,7 +31,9 @@ final class Block {
     private final Map<Location, Line> lineAt = new HashMap<>();
     private long index;
     private long start;
-    private long lastBlockBarrier;
+    private final long[] lastBarrierOfRole = new long[2];
+    private long lastHandover;
+    private int role;
     private long now;
 
     Block(String kernel, int threads) {
@@ -35,8 +41,17 @@ final class Block {
         this.threads = threads;
     }
 
+    /** Those of one role. Threads are numbered within the role that is running. */
     int threads() {
         return threads;
+    }
+
+    int role() {
+        return role;
+    }
+
+    void switchTo(int other) {
+        role = other;
     }
 
     long index() {
@@ -56,19 +71,25 @@ final class Block {
 
     void begin(long blockIndex) {
         index = blockIndex;
-        barrier(true);
+        handOver();
         start = now;
     }
 
     void barrier(boolean wholeBlock) {
         now += TICK;
         if (wholeBlock) {
-            lastBlockBarrier = now;
+            lastBarrierOfRole[role] = now;
         }
     }
 
+    void handOver() {
+        now += TICK;
+        lastHandover = now;
+        Arrays.fill(lastBarrierOfRole, now);
+    }
+
     long stamp(Line line, int thread) {
-        return now | (((long) line.number() << THREAD_BITS) % TICK) | thread;
+        return now | (((long) line.number() << THREAD_BITS) % TICK) | inBlock(thread);
     }
 
     /** The same access, as if made now. */
@@ -82,7 +103,7 @@ final class Block {
 
     /** Whether an earlier access is sure to be over when {@code thread} makes one now. */
     boolean isOrdered(long stamp, int thread) {
-        return stamp < lastBlockBarrier || thread(stamp) == thread || (stamp < now && isSameWarp(stamp, thread));
+        return isBeforeBarrier(stamp) || thread(stamp) == inBlock(thread) || (stamp < now && isSameWarp(stamp, thread));
     }
 
     /**
@@ -90,11 +111,11 @@ final class Block {
      * latest, and one in another warp or, failing that, in another lane.
      */
     void noteRead(long[] reads, int at, long stamp) {
-        int thread = thread(stamp);
+        int thread = thread(stamp) % threads;
         long latest = reads[at];
         long other = reads[at + 1];
         if (!isOrdered(latest, thread)
-                && (!isSameWarp(latest, thread) || other < lastBlockBarrier || isSameWarp(other, thread))) {
+                && (!isSameWarp(latest, thread) || isBeforeBarrier(other) || isSameWarp(other, thread))) {
             reads[at + 1] = latest;
         }
         reads[at] = stamp;
@@ -123,7 +144,7 @@ final class Block {
     }
 
     KernelFault fault(Line line, int thread, String problem) {
-        return new KernelFault(line.at(), kernel, index, "thread " + thread + " " + problem);
+        return new KernelFault(line.at(), kernel, index, "thread " + inBlock(thread) + " " + problem);
     }
 
     Location location(long stamp) {
@@ -134,7 +155,15 @@ final class Block {
         return (int) stamp & ((1 << THREAD_BITS) - 1);
     }
 
-    private static boolean isSameWarp(long stamp, int thread) {
-        return thread(stamp) / WARP == thread / WARP;
+    private int inBlock(int thread) {
+        return role * threads + thread;
+    }
+
+    private boolean isBeforeBarrier(long stamp) {
+        return stamp < lastHandover || (stamp < lastBarrierOfRole[role] && thread(stamp) / threads == role);
+    }
+
+    private boolean isSameWarp(long stamp, int thread) {
+        return thread(stamp) / WARP == inBlock(thread) / WARP;
     }
 }

@@ -3,9 +3,9 @@ package dev.tilesmith.runtime.sim;
 import dev.tilesmith.codegen.thread.ThreadKernel;
 import dev.tilesmith.codegen.thread.ThreadKernel.Region;
 import dev.tilesmith.runtime.host.KernelFault;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A block's shared memory, in cells of two bytes: the smallest access. Each cell knows who wrote it and who has read it
@@ -13,7 +13,8 @@ import java.util.List;
  */
 final class SharedMemory {
     private final Block block;
-    private final AsyncProxy proxy;
+    private final List<AsyncProxy> proxies;
+    private final List<CopyQueue> copies;
     private final List<Region> regions;
     private final short[] data;
     private final long[] writes;
@@ -22,16 +23,6 @@ final class SharedMemory {
 
     /** Whether the last write is an asynchronous copy that its thread has not waited for. */
     private final boolean[] inFlight;
-
-    /** The cells in flight, oldest first. */
-    private final int[] queue;
-
-    private int queued;
-
-    /** How many cells of the queue each committed group has, oldest first. */
-    private final Deque<Integer> groups = new ArrayDeque<>();
-
-    private int uncommitted;
 
     SharedMemory(ThreadKernel kernel, Block block) {
         this.block = block;
@@ -42,12 +33,17 @@ final class SharedMemory {
         reads = new long[2 * cells];
         owningRegion = new int[cells];
         inFlight = new boolean[cells];
-        queue = new int[cells];
-        proxy = new AsyncProxy(cells);
+        int roles = kernel.threads() / block.threads();
+        proxies = Stream.generate(() -> new AsyncProxy(cells)).limit(roles).toList();
+        copies = Stream.generate(() -> new CopyQueue(cells)).limit(roles).toList();
     }
 
-    AsyncProxy proxy() {
-        return proxy;
+    AsyncProxy proxy(int role) {
+        return proxies.get(role);
+    }
+
+    void handOver() {
+        proxies.forEach(AsyncProxy::handOver);
     }
 
     /** The address of a region's first byte. */
@@ -90,7 +86,8 @@ final class SharedMemory {
 
     short readForProduct(int region, int cell, Line line, int thread) {
         short value = read(region, cell, line, thread);
-        String problem = proxy.read(cell);
+        proxy(block.role()).noteRead(cell);
+        String problem = firstProblem(cell, false);
         if (problem != null) {
             throw block.fault(line, thread, "reads " + describe(region, cell) + " " + problem);
         }
@@ -98,7 +95,7 @@ final class SharedMemory {
     }
 
     void write(int region, int cell, short value, Line line, int thread) {
-        String problem = proxy.checkWrite(cell);
+        String problem = firstProblem(cell, true);
         if (problem != null) {
             throw block.fault(line, thread, "writes " + describe(region, cell) + " " + problem);
         }
@@ -115,34 +112,36 @@ final class SharedMemory {
         data[cell] = value;
         writes[cell] = block.stamp(line, thread);
         owningRegion[cell] = region;
-        proxy.noteWrite(cell);
+        proxy(block.role()).noteWrite(cell);
     }
 
     /** Makes the write just made to a cell an asynchronous one. */
     void delay(int cell) {
         inFlight[cell] = true;
-        queue[queued++] = cell;
-        uncommitted++;
+        copies.get(block.role()).add(cell);
     }
 
     void commit() {
-        groups.addLast(uncommitted);
-        uncommitted = 0;
+        copies.get(block.role()).commit();
     }
 
     /** A copy counts as written by its thread at the moment of the wait that covers it. */
     void await(int pendingGroups) {
-        int landed = 0;
-        while (groups.size() > pendingGroups) {
-            landed += groups.removeFirst();
+        copies.get(block.role()).await(pendingGroups, cell -> {
+            inFlight[cell] = false;
+            writes[cell] = block.renewed(writes[cell]);
+            proxy(block.role()).noteWrite(cell);
+        });
+    }
+
+    /** What any role's fences and products have against an ordinary write, or else against a product's read. */
+    private @Nullable String firstProblem(int cell, boolean isWrite) {
+        String problem = null;
+        for (int role = 0; role < proxies.size() && problem == null; role++) {
+            boolean own = role == block.role();
+            problem = isWrite ? proxy(role).checkWrite(cell, own) : proxy(role).checkRead(cell, own);
         }
-        for (int i = 0; i < landed; i++) {
-            inFlight[queue[i]] = false;
-            writes[queue[i]] = block.renewed(writes[queue[i]]);
-            proxy.noteWrite(queue[i]);
-        }
-        queued -= landed;
-        System.arraycopy(queue, landed, queue, 0, queued);
+        return problem;
     }
 
     private KernelFault badRead(int region, int cell, Line line, int thread) {

@@ -69,7 +69,7 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
         }
         Tile feedback = pairs.toward(reading, LOW_RANK, LOW_RANK);
         Tile solved = seen.to(type)
-                .matmul(inverse(p, keys.decay, feedback.transpose()).transpose())
+                .matmul(p.ahead(inverse(p, keys.decay, feedback.transpose())).transpose())
                 .to(type);
         return new ChunkStep(
                 end.mma(solved, keys.read(writes.get(LOW_RANK))),

@@ -13,7 +13,7 @@ import java.util.function.IntUnaryOperator;
  * @param steps of a chunk
  * @param rows the values that a block has
  */
-record SweepShape(int steps, int rows, int warps, int residentBlocks, int stages) {
+record SweepShape(int steps, int rows, int warps, boolean producers, int residentBlocks, int stages) {
     /** The steps of a long chunk: the rows of one product of a warp group. */
     static final int LONG = 64;
 
@@ -36,21 +36,22 @@ record SweepShape(int steps, int rows, int warps, int residentBlocks, int stages
         // More rows in a block share the work on the keys; fewer give more blocks.
         int valueCount = Math.max(steps, values.channels());
         int rows = plan.tunable("BV", Math.min(valueCount, 128), Math.min(valueCount, 64));
-        return steps == LONG
-                ? new SweepShape(steps, rows, rows / 16, 1, plan.tunable("SWEEP_STAGES", 2, 3))
-                : ofShortChunks(plan, keys, values, type, steps, rows, heavy);
-    }
-
-    private static SweepShape ofShortChunks(
-            PlanBuilder plan, Side keys, Side values, DType type, int steps, int rows, boolean heavy) {
-        int keyCount = keys.channels();
-        int warps = Math.min(heavy ? 8 : 4, rows / 16);
-        int state = rows * keyCount;
-        int resident = heavy && warps == 8
-                ? 1
-                : heavy
-                        ? plan.tunable("RESIDENT", 1, 2)
-                        : state > 64 * 128 ? 2 : plan.tunable("RESIDENT", state > 64 * 64 ? 3 : 4, 2);
+        int warps = Math.min(heavy || steps == LONG ? 8 : 4, rows / 16);
+        // Producers double the threads, and eight warps may need all the registers.
+        boolean producers = warps <= 4 && plan.tunable("PRODUCERS", 0, 1) == 1;
+        if (steps == LONG) {
+            int stages = producers ? 4 : plan.tunable("SWEEP_STAGES", 2, 3);
+            return new SweepShape(steps, rows, warps, producers, 1, stages);
+        }
+        int keyCount = keys.channels(), state = rows * keyCount;
+        int resident;
+        if (producers) {
+            resident = state > 64 * 64 ? 1 : plan.tunable("RESIDENT", 2, 1);
+        } else if (heavy) {
+            resident = warps == 8 ? 1 : plan.tunable("RESIDENT", 2, 1);
+        } else {
+            resident = state > 64 * 128 ? 2 : plan.tunable("RESIDENT", state > 64 * 64 ? 3 : 4, 2);
+        }
 
         // An estimate in bytes of what one stage of the pipeline takes, and what is needed besides.
         int row = steps * type.bytes(), keyTile = row * keyCount, valueTile = row * rows;
@@ -59,17 +60,18 @@ record SweepShape(int steps, int rows, int warps, int residentBlocks, int stages
         int fixed = (keys.channelGates() == 0 ? 0 : 2 * scaled) + 3 * row * steps + 1024;
         IntUnaryOperator stagesWithin = bytes -> Math.clamp((bytes - fixed) / stage, 1, 4);
         int share = LARGE_CARD_BYTES / resident, small = stagesWithin.applyAsInt(Math.min(share, SMALL_CARD_BYTES));
-        return new SweepShape(
-                steps,
-                rows,
-                warps,
-                resident,
-                heavy ? plan.tunable("SWEEP_STAGES", stagesWithin.applyAsInt(share), small) : small);
+        int stages = producers
+                ? Math.max(3, stagesWithin.applyAsInt(share))
+                : heavy ? plan.tunable("SWEEP_STAGES", stagesWithin.applyAsInt(share), small) : small;
+        return new SweepShape(steps, rows, warps, producers, resident, stages);
     }
 
     void configure(KernelBuilder p) {
         p.warps(warps);
         p.residentBlocks(residentBlocks);
         p.stages(stages);
+        if (producers) {
+            p.producers();
+        }
     }
 }

@@ -55,11 +55,11 @@ record UniformGradients(LinearBackward pass) implements Sweep.Witness {
         store(block, steps, pass.q, dq.mma(within.load(), k));
 
         for (Tensor gate : pass.keys().gates()) {
-            Tile later = seen.add(spanEnds)
+            Tile later = p.ahead(seen.add(spanEnds)
                     .sub(spanStarts)
                     .reverseSums(0)
                     .inclusive()
-                    .getFirst();
+                    .getFirst());
             Tile earlier = written.sums(0).exclusive().getFirst();
             store(
                     block,
