@@ -1,6 +1,5 @@
 package dev.tilesmith.runtime;
 
-import java.util.Collections;
 import java.util.List;
 
 /** Repeated measurements of the same work, in milliseconds. */
@@ -11,13 +10,5 @@ public record Timing(List<Double> samples) {
 
     public double mean() {
         return samples.stream().mapToDouble(sample -> sample).average().orElseThrow();
-    }
-
-    public double min() {
-        return Collections.min(samples);
-    }
-
-    public double max() {
-        return Collections.max(samples);
     }
 }

@@ -28,17 +28,6 @@ public final class HostTensor {
         this.strides = strides.clone();
     }
 
-    /** Views memory as a row-major tensor without gaps. */
-    public static HostTensor dense(DType type, MemorySegment memory, long... shape) {
-        long[] strides = new long[shape.length];
-        long stride = 1;
-        for (int axis = shape.length - 1; axis >= 0; axis--) {
-            strides[axis] = stride;
-            stride *= shape[axis];
-        }
-        return new HostTensor(type, memory, 0, shape, strides);
-    }
-
     public DType type() {
         return type;
     }
