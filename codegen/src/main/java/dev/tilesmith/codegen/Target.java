@@ -10,6 +10,9 @@ import java.util.Locale;
  * @param sharedBytes the most shared memory that one block may have
  */
 public record Target(int computeCapability, int sharedBytes) {
+    /** The shared memory that the driver takes for each block. */
+    private static final int RESERVED_BYTES = 1024;
+
     public static final Target SM_80 = new Target(80, 163 * 1024);
     public static final Target SM_90 = new Target(90, 227 * 1024);
 
@@ -50,5 +53,10 @@ public record Target(int computeCapability, int sharedBytes) {
 
     public boolean hasStoreMatrix() {
         return computeCapability >= 90;
+    }
+
+    /** The shared memory that each of some blocks on one multiprocessor can have. */
+    public int sharedBytesAmong(int blocks) {
+        return (sharedBytes + RESERVED_BYTES) / Math.max(1, blocks) - RESERVED_BYTES;
     }
 }

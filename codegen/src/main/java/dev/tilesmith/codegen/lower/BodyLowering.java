@@ -159,7 +159,7 @@ final class BodyLowering {
             when define.result().type().element().bytes() == 2 ->
                 elements.round(operands.getFirst(), define.result().type().element());
             case Operation.Mma mma ->
-                new Products(emit).multiply(mma, operands.get(0), operands.get(1), operands.get(2));
+                new Products(emit).multiply(mma, shared.terms(), operands.get(0), operands.get(1), operands.get(2));
             case Operation.Load(Window window) -> access(window, layout).load(layout, Operand.TRUE);
             case Operation.Read(Buffer.Part part) -> shared.read(place(part), layout);
             case Operation.Get(Variable variable) -> registers(variable).map(emit::snapshot);

@@ -4,10 +4,12 @@ import dev.tilesmith.codegen.Target;
 import dev.tilesmith.codegen.shared.Placement;
 import dev.tilesmith.codegen.shared.Swizzle;
 import dev.tilesmith.codegen.thread.Instruction;
+import dev.tilesmith.ir.Buffer;
 import dev.tilesmith.plan.Addressing;
 import dev.tilesmith.plan.Launch;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** A kernel as thread IR, before most of the barriers for shared memory are placed. */
 public final class Lowering {
@@ -17,8 +19,13 @@ public final class Lowering {
 
     /** Lowers a kernel with the given swizzles, or with none. */
     public Lowering(
-            Launch launch, Map<String, Addressing> addressing, Target target, Roles roles, List<Swizzle> swizzles) {
-        shared = new SharedMemory(emit, target, roles::isReadByGroups, swizzles);
+            Launch launch,
+            Map<String, Addressing> addressing,
+            Target target,
+            Roles roles,
+            Set<Buffer> inTerms,
+            List<Swizzle> swizzles) {
+        shared = new SharedMemory(emit, target, roles::isReadByGroups, inTerms, swizzles);
         GlobalMemory global = new GlobalMemory(emit, launch, addressing);
         Relay relay = new Relay(emit, shared, roles);
         List<List<Instruction>> bodies = roles.all().stream()

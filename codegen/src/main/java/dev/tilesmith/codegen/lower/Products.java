@@ -8,9 +8,7 @@ import dev.tilesmith.codegen.thread.Operand;
 import dev.tilesmith.codegen.thread.Operand.Register;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.Operation;
-import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.TileType;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,9 +18,6 @@ import java.util.stream.IntStream;
 final class Products {
     private static final int K = 16;
 
-    /** An F32 value is the sum of this many BF16 terms. */
-    private static final int TERMS = 3;
-
     private final Emitter emit;
     private final Elements elements;
 
@@ -31,38 +26,24 @@ final class Products {
         this.elements = new Elements(emit);
     }
 
-    Held<Operand> multiply(Operation.Mma mma, Held<Operand> a, Held<Operand> b, Held<Operand> accumulator) {
+    Held<Operand> multiply(
+            Operation.Mma mma, Terms terms, Held<Operand> a, Held<Operand> b, Held<Operand> accumulator) {
         DType type = mma.a().type().element();
         if (type != DType.F32) {
             return accumulate(mma, type, a, b, accumulator);
         }
         // Tensor cores truncate as they add. So the terms go smallest first, apart from the
         // accumulator.
-        List<Held<Operand>> left = terms(a);
-        List<Held<Operand>> right = terms(b);
+        List<Held<Operand>> left = terms.split(a);
+        List<Held<Operand>> right = terms.split(b);
         Held<Operand> sum = accumulator.map(_ -> Operand.of(0f));
-        for (int order = TERMS - 1; order >= 0; order--) {
+        for (int order = Terms.COUNT - 1; order >= 0; order--) {
             for (int i = 0; i <= order; i++) {
                 sum = accumulate(mma, DType.BF16, left.get(i), right.get(order - i), sum);
             }
         }
         Held<Operand> product = sum;
         return Held.of(product.layout(), index -> emit.plus(accumulator.at(index), product.at(index)));
-    }
-
-    private List<Held<Operand>> terms(Held<Operand> tile) {
-        List<Held<Operand>> terms = new ArrayList<>();
-        Held<Operand> rest = tile;
-        while (terms.size() < TERMS) {
-            Held<Operand> whole = rest;
-            Held<Operand> term = elements.round(whole, DType.BF16);
-            terms.add(term);
-            rest = Held.of(
-                    tile.layout(),
-                    index -> emit.apply(
-                            Primitive.SUB, whole.at(index), elements.cast(term.at(index), DType.BF16, DType.F32)));
-        }
-        return terms;
     }
 
     private Held<Operand> accumulate(

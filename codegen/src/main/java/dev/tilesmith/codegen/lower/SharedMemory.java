@@ -15,6 +15,7 @@ import dev.tilesmith.codegen.thread.Operand.Register;
 import dev.tilesmith.codegen.thread.SharedAccess;
 import dev.tilesmith.codegen.thread.SharedAccess.Mode;
 import dev.tilesmith.ir.Buffer;
+import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.TileType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,6 +31,8 @@ final class SharedMemory {
     private final Elements elements;
     private final Target target;
     private final Predicate<Buffer> isReadByGroups;
+    private final Set<Buffer> inTerms;
+    private final Terms terms;
     private final List<Swizzle> swizzles;
     private final List<Placement.Request> requests = new ArrayList<>();
     private final List<Storage> storages = new ArrayList<>();
@@ -38,8 +41,10 @@ final class SharedMemory {
      * Room for one or more slots, each of which holds a tile.
      *
      * @param inPanels whether {@code wgmma} reads it, which dictates the swizzle
+     * @param inTerms whether it keeps F32 tiles as {@link Terms}, each in a slot of its own
      */
-    record Storage(int region, TileType type, Swizzle swizzle, boolean inPanels, List<Transfer> transfers) {
+    record Storage(
+            int region, TileType type, Swizzle swizzle, boolean inPanels, boolean inTerms, List<Transfer> transfers) {
         int elementBytes() {
             return type.element().bytes();
         }
@@ -69,7 +74,14 @@ final class SharedMemory {
     }
 
     /** Takes the swizzles that an earlier lowering of the same kernel chose, if there was one. */
-    SharedMemory(Emitter emit, Target target, Predicate<Buffer> isReadByGroups, List<Swizzle> swizzles) {
+    SharedMemory(
+            Emitter emit,
+            Target target,
+            Predicate<Buffer> isReadByGroups,
+            Set<Buffer> inTerms,
+            List<Swizzle> swizzles) {
+        this.inTerms = inTerms;
+        this.terms = new Terms(emit);
         this.isReadByGroups = isReadByGroups;
         this.emit = emit;
         this.elements = new Elements(emit);
@@ -78,20 +90,22 @@ final class SharedMemory {
     }
 
     Storage allocate(Buffer buffer, int slots) {
-        return allocate(buffer.name(), buffer.type(), slots, isReadByGroups.test(buffer));
+        return inTerms.contains(buffer)
+                ? allocate(buffer.name(), buffer.type().with(DType.BF16), slots * Terms.COUNT, false, true)
+                : allocate(buffer.name(), buffer.type(), slots, isReadByGroups.test(buffer), false);
     }
 
     Storage allocate(String name, TileType type) {
-        return allocate(name, type, 1, false);
+        return allocate(name, type, 1, false, false);
     }
 
-    private Storage allocate(String name, TileType type, int slots, boolean inPanels) {
+    private Storage allocate(String name, TileType type, int slots, boolean inPanels, boolean asTerms) {
         int region = storages.size();
         int bytes = type.size() * type.element().bytes();
         Swizzle swizzle = inPanels
                 ? Swizzle.panels(bytes, (Blocked.row(type) + 1) * type.element().bytes())
                 : swizzles.isEmpty() ? Swizzle.none(bytes) : swizzles.get(region);
-        storages.add(new Storage(region, type, swizzle, inPanels, new ArrayList<>()));
+        storages.add(new Storage(region, type, swizzle, inPanels, asTerms, new ArrayList<>()));
         int alignment = inPanels ? Swizzle.PANEL_ALIGNMENT : Swizzle.ROW_BYTES;
         requests.add(new Placement.Request(name, slots * bytes, alignment, emit.loopDepth()));
         return storages.getLast();
@@ -132,7 +146,34 @@ final class SharedMemory {
                 .toList();
     }
 
+    Terms terms() {
+        return terms;
+    }
+
     Held<Operand> read(Place place, Layout layout) {
+        return place.storage.inTerms
+                ? terms.join(IntStream.range(0, Terms.COUNT)
+                        .mapToObj(i -> readSlot(term(place, i), layout))
+                        .toList())
+                : readSlot(place, layout);
+    }
+
+    void write(Place place, Held<Operand> tile, Mode mode) {
+        if (!place.storage.inTerms) {
+            writeSlot(place, tile, mode);
+            return;
+        }
+        List<Held<Operand>> parts = terms.split(tile);
+        for (int i = 0; i < Terms.COUNT; i++) {
+            writeSlot(term(place, i), parts.get(i), mode);
+        }
+    }
+
+    private Place term(Place place, int number) {
+        return new Place(place.storage, emit.plus(emit.times(place.slot, Terms.COUNT), number), place.choices);
+    }
+
+    private Held<Operand> readSlot(Place place, Layout layout) {
         Access access = new Access(place, layout, Mode.READ, true, Integer.MAX_VALUE);
         Transfer transfer = access.transfer;
         Map<Integer, Operand> loaded = new HashMap<>();
@@ -152,7 +193,7 @@ final class SharedMemory {
         return Held.of(layout, loaded);
     }
 
-    void write(Place place, Held<Operand> tile, Mode mode) {
+    private void writeSlot(Place place, Held<Operand> tile, Mode mode) {
         int copies = tile.layout().copyMask();
         Access access =
                 new Access(place, tile.layout(), mode, target.hasStoreMatrix() && copies == 0, Integer.MAX_VALUE);

@@ -34,7 +34,13 @@ public record Placement(List<Region> regions, List<Instruction> body) {
         }
     }
 
-    public static Placement of(List<Request> requests, List<Instruction> body, int limit) {
+    /**
+     * Places the regions of a kernel.
+     *
+     * @param limit the bytes that a block can have
+     * @param share the bytes that leave room for the other blocks that are to be resident
+     */
+    public static Placement of(List<Request> requests, List<Instruction> body, int limit, int share) {
         Map<Integer, Life> lives = lives(requests, body);
         Set<Set<Integer>> concurrent = concurrent(body), costly = new HashSet<>(concurrent);
         Barriers.insert(body, (earlier, later, inLoop) -> {
@@ -43,9 +49,9 @@ public record Placement(List<Region> regions, List<Instruction> body) {
             }
             return false;
         });
-        List<Region> roomy = place(requests, lives, costly);
-        List<Region> regions =
-                roomy.stream().allMatch(region -> end(region) <= limit) ? roomy : place(requests, lives, concurrent);
+        List<Region> roomy = place(requests, lives, costly), tight = place(requests, lives, concurrent);
+        boolean needsTight = !fits(roomy, limit) || (!fits(roomy, share) && fits(tight, share));
+        List<Region> regions = needsTight ? tight : roomy;
         return new Placement(regions, Barriers.insert(body, (a, b, _) -> overlap(regions.get(a), regions.get(b))));
     }
 
@@ -116,6 +122,10 @@ public record Placement(List<Region> regions, List<Instruction> body) {
             regions.set(id, region);
         }
         return List.copyOf(regions);
+    }
+
+    private static boolean fits(List<Region> regions, int bytes) {
+        return regions.stream().allMatch(region -> end(region) <= bytes);
     }
 
     private static boolean overlap(Region a, Region b) {

@@ -85,10 +85,11 @@ final class Chunk {
     Shared publish(Level level, Role role, int stream) {
         Tensor tensor = side.tensors(role).get(stream);
         Factor factor = level.of(role, stream);
-        if (factor.isOne()) {
+        // An F32 operand is worth a copy even so, as the compiler splits that just once for tensor cores.
+        if (factor.isOne() && type != F32) {
             return views.apply(tensor);
         }
-        return published.computeIfAbsent(List.of(tensor, factor), _ -> {
+        return published.computeIfAbsent(factor.isOne() ? List.of(tensor) : List.of(tensor, factor), _ -> {
             Shared copy = p.shared(tensor.name() + "_scaled", type, steps, channels);
             copy.store(scaled(level, role, stream).transpose());
             return copy;

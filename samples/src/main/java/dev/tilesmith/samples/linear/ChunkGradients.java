@@ -46,7 +46,7 @@ record ChunkGradients(KernelBuilder p, Chunk own, Chunk other, int streams, Tile
                         : dState.to(type).matmul(other.read(writers.get(stream)).transpose()));
         Tile dStateBefore = advance(Role.READER, faded, readers);
 
-        own.decay.forEachLevel(level -> sums.add(level, (role, stream) -> {
+        own.decay.forEachLevelOfGradient(level -> sums.add(level, (role, stream) -> {
             Tile sum = p.zeros();
             for (int from = 0; from < streams; from++) {
                 sum = sum.mma(scaled(level, role.opposite(), from), pairs.toward(role, stream, from, own.decay, level));

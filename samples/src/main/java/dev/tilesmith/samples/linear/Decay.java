@@ -107,7 +107,7 @@ final class Decay {
         column = p.iota(steps);
         List<Factor> readers = List.of(new Factor(row.le(column), 1), new Factor(row.lt(column), 1));
         edges = new Level(row.lt(0), readers, new Factor(row.gt(column), 1));
-        direct = new Level(separatesDiagonal() ? diagonal().not() : row.ge(0), readers, new Factor(row.le(column), -1));
+        direct = new Level(row.ge(0), readers, new Factor(row.le(column), -1));
     }
 
     boolean exists() {
@@ -139,28 +139,35 @@ final class Decay {
         return !exists() || operands != DType.F16;
     }
 
-    /** Whether a level has all the pairs, so that it needs no mask. */
-    boolean isComplete(Level level) {
-        return level.equals(direct) && !separatesDiagonal();
-    }
-
-    /** Its terms cancel in the gates' gradient. At F32's accuracy, they would drown a strong gate's. */
-    private boolean separatesDiagonal() {
-        return exists() && operands == F32;
-    }
-
     /** Hands {@code body} levels that cover every pair once: {@link #direct} alone, if that is safe. */
     void forEachLevel(Consumer<Level> body) {
-        if (!exists()) {
-            body.accept(direct);
-        } else if (mayBeTame()) {
-            Tile isTame = direct.writers.sum().abs().gt(TAME).any().not();
-            p.when(isTame, () -> body.accept(direct), () -> forEachSafeLevel(body));
-        } else {
-            forEachSafeLevel(body);
-        }
-        if (separatesDiagonal()) {
+        forEachLevel(body, direct, () -> body.accept(diagonalLevel()));
+    }
+
+    /**
+     * The same for the gates' gradient, in which the diagonal's terms cancel. At F32's accuracy they would drown a
+     * strong gate's, so it then has a level to itself.
+     */
+    void forEachLevelOfGradient(Consumer<Level> body) {
+        if (exists() && operands == F32) {
+            forEachLevel(body, new Level(diagonal().not(), direct.readers, direct.writers), () -> {});
             body.accept(diagonalLevel());
+        } else {
+            forEachLevel(body);
+        }
+    }
+
+    private void forEachLevel(Consumer<Level> body, Level tame, Runnable afterSafeLevels) {
+        Runnable safely = () -> {
+            forEachSafeLevel(body);
+            afterSafeLevels.run();
+        };
+        if (!exists()) {
+            body.accept(tame);
+        } else if (mayBeTame()) {
+            p.when(direct.writers.sum().abs().gt(TAME).any().not(), () -> body.accept(tame), safely);
+        } else {
+            safely.run();
         }
     }
 
@@ -178,9 +185,6 @@ final class Decay {
             body.accept(new Level(across(half), List.of(main, lowRank), main));
             halves.set(half.div(2));
         });
-        if (!separatesDiagonal()) {
-            body.accept(diagonalLevel());
-        }
     }
 
     private Level diagonalLevel() {

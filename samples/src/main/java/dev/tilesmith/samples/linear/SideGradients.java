@@ -83,7 +83,8 @@ final class SideGradients {
             p.warps(channels / 16);
             p.stages(2, 1);
             // Only one stream of narrow rows leaves registers to spare.
-            p.residentBlocks(own.streams() == 1 && widest <= 64 ? p.tunable("SIDE_RESIDENT", 2, 3) : 1);
+            p.residentBlocks(
+                    own.streams() == 1 && widest <= 64 ? p.tunable("SIDE_RESIDENT", 2, 3) : channels <= 64 ? 2 : 1);
             rows = p.grid(own.width(), channels);
             columns = other.width().tiles(breadth).get(p.constant(launch));
             Slots segments = pass.sequences.slots(pass.segmentSteps);

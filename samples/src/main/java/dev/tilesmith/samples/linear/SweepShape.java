@@ -57,7 +57,8 @@ record SweepShape(int steps, int rows, int warps, boolean producers, int residen
         int row = steps * type.bytes(), keyTile = row * keyCount, valueTile = row * rows;
         int scaled = 2 * keys.streams() * keyTile;
         int stage = scaled + keys.channelGates() * keyTile + (1 + values.channelGates()) * valueTile;
-        int fixed = (keys.channelGates() == 0 ? 0 : 2 * scaled) + 3 * row * steps + 1024;
+        int copies = (keys.channelGates() == 0 ? 0 : 2) + (producers ? 1 : 0);
+        int fixed = (type == F32 ? 3 * Math.max(1, copies) * scaled / 2 : copies * scaled) + 3 * row * steps + 1024;
         IntUnaryOperator stagesWithin = bytes -> Math.clamp((bytes - fixed) / stage, 1, 4);
         int share = LARGE_CARD_BYTES / resident, small = stagesWithin.applyAsInt(Math.min(share, SMALL_CARD_BYTES));
         int stages = producers
