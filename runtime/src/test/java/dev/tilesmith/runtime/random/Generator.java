@@ -45,6 +45,9 @@ final class Generator {
         this.p = p;
         this.dice = dice;
         warps = p.warps(program.large ? dice.of(4, 4, 4, 8, 8, 16) : dice.of(1, 2, 4, 4, 8));
+        if (program.relayed) {
+            p.producers();
+        }
         places = new Places(program, p, dice);
         maths = new Maths(p, dice);
         unwritten = new ArrayDeque<>(program.outputs);
@@ -88,7 +91,7 @@ final class Generator {
         Coordinate[] at = places.share(output);
         Term term = program.large
                 ? new LargeProducts(p, dice, places, program.inputs.getFirst(), this::term).product(output.tile())
-                : term(output.tile());
+                : program.relayed && places.loopDepth() == 0 ? carried(output.tile()) : term(output.tile());
         if (output.inPlace()) {
             term = maths.binary(new Term(output.tensor().load(at), Data.BOUND), term);
         }
@@ -259,7 +262,8 @@ final class Generator {
 
     private void update(Variable variable) {
         Term old = new Term(variable.var.get(), SMALL);
-        variable.var.set(Maths.sum(old, term(variable.shape)).stored(variable.type));
+        Term change = program.relayed && budget-- > 0 ? throughShared(variable.shape) : term(variable.shape);
+        variable.var.set(Maths.sum(old, change).stored(variable.type));
     }
 
     /** Perhaps changes a var or a shared tile, or stores an output. */

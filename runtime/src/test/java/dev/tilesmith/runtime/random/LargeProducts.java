@@ -30,13 +30,17 @@ final class LargeProducts {
     }
 
     Term product(int[] shape) {
-        int depth = dice.oneIn(5) ? 2 * SIDE : SIDE;
+        int depth = dice.of(16, 32, SIDE, SIDE, SIDE, 2 * SIDE);
         int[] left = {shape[0], depth}, right = {depth, shape[1]};
         Tile start = dice.oneIn(2) ? p.zeros(shape) : small(shape).to(F32);
         double most = (double) SMALL * Data.BOUND * depth;
         if (places.loopDepth() > 0 || dice.oneIn(2)) {
             Tile b = operand(right);
-            return new Term(start.mma(dice.oneIn(2) ? small(left) : operand(left), b), SMALL + most);
+            Tile first = start.mma(dice.oneIn(2) ? small(left) : operand(left), b);
+            // A second product starts while the first is in flight.
+            return dice.oneIn(3)
+                    ? new Term(operand(left).matmul(operand(right)).add(first), SMALL + 2 * most)
+                    : new Term(first, SMALL + most);
         }
         Var sum = p.var(start);
         Tile fixed = dice.oneIn(4) ? operand(left) : null;

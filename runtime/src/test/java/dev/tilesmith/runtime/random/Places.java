@@ -51,10 +51,10 @@ final class Places {
             body.run();
             loops.removeLast();
         };
-        if (dice.oneIn(3)) {
+        if (!program.relayed && dice.oneIn(3)) {
             p.loop(tiles, iteration);
         } else {
-            p.stages(dice.between(1, 4));
+            p.stages(dice.between(program.relayed ? 3 : 1, 4));
             p.pipelined(tiles, iteration);
         }
     }

@@ -38,6 +38,9 @@ final class RandomProgram extends Kernel {
     /** Whether it stores {@link LargeProducts} of its first input. */
     final boolean large;
 
+    /** Whether it asks for producers, and leans toward loops that they can share. */
+    final boolean relayed;
+
     final Scalar scalar = scalar("scalar");
     final Dim blocks;
 
@@ -57,6 +60,7 @@ final class RandomProgram extends Kernel {
         super("random" + seed, "a random program");
         this.seed = seed;
         large = seed % 5 == 4;
+        relayed = seed % 5 == 3 || seed % 15 == 9;
         dice = new Dice(seed);
         blocks = dimension(dice.between(1, 3));
         Dim[] axes = {
@@ -101,7 +105,7 @@ final class RandomProgram extends Kernel {
 
     private int[] largeShape() {
         int[] pieces = dice.shape(2, dice.of(1, 2, 4, 4));
-        return new int[] {LargeProducts.SIDE * pieces[0], LargeProducts.SIDE * pieces[1]};
+        return new int[] {LargeProducts.SIDE * pieces[0], LargeProducts.SIDE * pieces[1] / dice.of(1, 1, 1, 2, 4)};
     }
 
     @Override

@@ -40,7 +40,7 @@ class RandomProgramTest {
 
     @Test
     void simAgreesWithCpu() {
-        LongAdder byGroups = new LongAdder();
+        LongAdder byGroups = new LongAdder(), byRoles = new LongAdder();
         forEachProgram(COUNT, program -> {
             Launch launch = program.launch();
             Map<String, Data> expected = onCpu(program, launch);
@@ -54,14 +54,16 @@ class RandomProgramTest {
                 Report report = Simulator.run(kernel, launch.blocks().evaluate(call.dimensions()), call);
                 compare(program, expected, data, target.architecture());
                 byGroups.add(report.instructions().containsKey("group_mma") ? 1 : 0);
+                byRoles.add(report.instructions().containsKey("handover") ? 1 : 0);
             }
         });
         assertThat(byGroups.sum()).as("programs that ran wgmma").isGreaterThanOrEqualTo(COUNT / 20);
+        assertThat(byRoles.sum()).as("programs that ran with producers").isGreaterThanOrEqualTo(COUNT / 20);
     }
 
     @Test
     void nvrtcCompilesThem() {
-        forEachProgram(Math.ceilDiv(COUNT, 20), program -> {
+        forEachProgram(Math.ceilDiv(COUNT, 10), program -> {
             for (Target target : targets(program)) {
                 String source = Compiler.cuda(lower(program.launch(), program.data(), target));
                 assertThatNoException().isThrownBy(() -> Nvrtc.compile(source, target.architecture()));

@@ -32,7 +32,7 @@ final class Assembly {
     private final int threads;
     private int registers;
 
-    final Operand thread = compute(Opcode.THREAD_INDEX, Kind.I32);
+    Operand thread = compute(Opcode.THREAD_INDEX, Kind.I32);
     final Operand block = compute(Opcode.BLOCK_INDEX, Kind.I32);
     Matrix x = Matrix.dense(DType.I32, 1, 1024).fill((_, column) -> column);
     Matrix y = Matrix.dense(DType.I32, 1, 1024);
@@ -48,6 +48,20 @@ final class Assembly {
     Assembly add(Instruction instruction) {
         body.add(instruction);
         return this;
+    }
+
+    /** Replaces the kernel with two roles. Each has half of the threads. */
+    Assembly roles(Runnable producer, Runnable consumer) {
+        Instruction roles = new Instruction.Roles(role(producer), role(consumer));
+        body.clear();
+        return add(roles);
+    }
+
+    private List<Instruction> role(Runnable steps) {
+        body.clear();
+        thread = compute(Opcode.THREAD_INDEX, Kind.I32);
+        steps.run();
+        return List.copyOf(body);
     }
 
     Assembly line(int number) {
