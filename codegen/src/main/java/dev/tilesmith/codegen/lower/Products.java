@@ -36,14 +36,21 @@ final class Products {
         // accumulator.
         List<Held<Operand>> left = terms.split(a);
         List<Held<Operand>> right = terms.split(b);
-        Held<Operand> sum = accumulator.map(_ -> Operand.of(0f));
+        Held<Operand> zeros = accumulator.map(_ -> Operand.of(0f)), sum = zeros;
+        // A small but deep product would be one long chain of instructions that wait for each other.
+        boolean apart = zeros.items().size() <= 8 && Fragments.columns(mma.a().type()) > 4 * K;
         for (int order = Terms.COUNT - 1; order >= 0; order--) {
             for (int i = 0; i <= order; i++) {
-                sum = accumulate(mma, DType.BF16, left.get(i), right.get(order - i), sum);
+                Held<Operand> next =
+                        accumulate(mma, DType.BF16, left.get(i), right.get(order - i), apart ? zeros : sum);
+                sum = apart ? add(sum, next) : next;
             }
         }
-        Held<Operand> product = sum;
-        return Held.of(product.layout(), index -> emit.plus(accumulator.at(index), product.at(index)));
+        return add(accumulator, sum);
+    }
+
+    private Held<Operand> add(Held<Operand> a, Held<Operand> b) {
+        return Held.of(b.layout(), index -> emit.plus(a.at(index), b.at(index)));
     }
 
     private Held<Operand> accumulate(

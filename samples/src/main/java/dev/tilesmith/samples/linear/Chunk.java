@@ -16,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -78,7 +77,7 @@ final class Chunk {
 
     /** A tensor times its factor at some level, as an operand. */
     Tile scaled(Level level, Role role, int stream) {
-        return level.of(role, stream).times(raw(role, stream)).to(type);
+        return level.of(role, stream).times(raw(role, stream)).to(level.operands());
     }
 
     /** The same in shared memory, where every warp can have all of it. Load it with {@link #read}. */
@@ -89,11 +88,12 @@ final class Chunk {
         if (factor.isOne() && type != F32) {
             return views.apply(tensor);
         }
-        return published.computeIfAbsent(factor.isOne() ? List.of(tensor) : List.of(tensor, factor), _ -> {
-            Shared copy = p.shared(tensor.name() + "_scaled", type, steps, channels);
-            copy.store(scaled(level, role, stream).transpose());
-            return copy;
-        });
+        return published.computeIfAbsent(
+                factor.isOne() ? List.of(tensor) : List.of(tensor, factor, level.operands()), _ -> {
+                    Shared copy = p.shared(tensor.name() + "_scaled", level.operands(), steps, channels);
+                    copy.store(scaled(level, role, stream).transpose());
+                    return copy;
+                });
     }
 
     List<Shared> publish(Level level, Role role) {
@@ -103,8 +103,8 @@ final class Chunk {
     }
 
     /** A published tensor, as [steps, channels]. */
-    Tile read(Shared published) {
-        return published.load().padded(0).to(type);
+    static Tile read(Shared published) {
+        return published.load().padded(0);
     }
 
     /** Publishes the decay over the whole chunk, and returns what reads it as a row. */
@@ -126,28 +126,23 @@ final class Chunk {
         List<Var> products = Stream.generate(() -> p.var(p.zeros(steps, steps)))
                 .limit((long) streams * streams)
                 .toList();
-        Consumer<Level> multiply = level -> {
+        // Ahead of the test for tameness, so that its barrier serves these as well.
+        Stream.of(Role.values()).forEach(role -> publish(decay.direct, role));
+        decay.forEachLevel(level -> {
             List<Shared> readers = publish(level, Role.READER), writers = publish(level, Role.WRITER);
             for (int i = 0; i < products.size(); i++) {
                 Tile product = read(readers.get(i / streams))
-                        .matmul(read(writers.get(i % streams)).transpose());
-                products.get(i)
-                        .set(level.pairs()
-                                .and(decay.sees(i / streams))
-                                .select(
-                                        product.mul(weights.get()),
-                                        products.get(i).get()));
+                        .matmul(read(writers.get(i % streams)).transpose())
+                        .mul(weights.get());
+                Var sum = products.get(i);
+                sum.set(level.equals(decay.direct) ? product : level.pairs().select(product, sum.get()));
             }
-        };
-        if (decay.mayBeTame()) {
-            // Ahead of the test for tameness, so that its barrier serves these as well.
-            Stream.of(Role.values()).forEach(role -> publish(decay.direct, role));
-        }
-        decay.forEachLevel(multiply);
+        });
         List<Shared> matrices = new ArrayList<>();
-        for (Var product : products) {
+        for (int i = 0; i < products.size(); i++) {
             matrices.add(p.shared("pairs", type, steps, steps));
-            matrices.getLast().store(product.get());
+            matrices.getLast()
+                    .store(decay.sees(i / streams).select(products.get(i).get().to(type), 0));
         }
         return new Pairs(streams, matrices);
     }

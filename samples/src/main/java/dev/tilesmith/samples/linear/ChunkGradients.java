@@ -42,8 +42,8 @@ record ChunkGradients(KernelBuilder p, Chunk own, Chunk other, int streams, Tile
         sums.add(
                 own.decay.edges,
                 (role, stream) -> role == Role.READER
-                        ? state.to(type).matmul(other.read(readers.get(stream)).transpose())
-                        : dState.to(type).matmul(other.read(writers.get(stream)).transpose()));
+                        ? state.to(type).matmul(Chunk.read(readers.get(stream)).transpose())
+                        : dState.to(type).matmul(Chunk.read(writers.get(stream)).transpose()));
         Tile dStateBefore = advance(Role.READER, faded, readers);
 
         own.decay.forEachLevelOfGradient(level -> sums.add(level, (role, stream) -> {
@@ -93,7 +93,7 @@ record ChunkGradients(KernelBuilder p, Chunk own, Chunk other, int streams, Tile
     private Tile advance(Role role, Tile state, List<Shared> partners) {
         Tile sum = state.mul(own.decay.total());
         for (int stream = 0; stream < streams; stream++) {
-            sum = sum.mma(scaled(own.decay.edges, role, stream), other.read(partners.get(stream)));
+            sum = sum.mma(scaled(own.decay.edges, role, stream), Chunk.read(partners.get(stream)));
         }
         return sum;
     }
@@ -101,7 +101,7 @@ record ChunkGradients(KernelBuilder p, Chunk own, Chunk other, int streams, Tile
     private Tile scaled(Level level, Role role, int stream) {
         return level.of(role, stream)
                 .times(withScale(role, stream, own.raw(role, stream)))
-                .to(type);
+                .to(level.operands());
     }
 
     private Tile withScale(Role role, int stream, Tile tile) {

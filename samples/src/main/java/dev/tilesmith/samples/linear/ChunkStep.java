@@ -19,8 +19,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param output [values, steps]: o before its scale, or dv
  * @param solved for a low-rank operator, u or du
+ * @param keyFade the decay over the whole chunk along the keys, as a row or a scalar
+ * @param valueFade the rest of that decay, as a column or a scalar
  */
-record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
+record ChunkStep(Tile state, Tile output, Optional<Tile> solved, Tile keyFade, Tile valueFade) {
     /**
      * Steps the state forwards if the readers read, and its gradient backwards if the writers do.
      *
@@ -42,25 +44,26 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
 
         // Both reads come first, which frees the registers of the rounded state.
         List<Tile> fromState = reads.stream()
-                .map(read -> state.to(type).matmul(keys.read(read).transpose()))
+                .map(read -> state.to(type).matmul(Chunk.read(read).transpose()))
                 .toList();
 
-        Tile end = state.mul(
-                keyDecay.get().mul(values.decay.total()).mul(uniform.total().get()));
+        Tile keyFade = keyDecay.get(),
+                valueFade = values.decay.total().mul(uniform.total().get());
+        Tile end = state.mul(keyFade.mul(valueFade));
         if (input != null) {
             Tile written = values.decay
                     .edges
                     .of(writing, MAIN)
                     .times(uniform.edges().apply(writing, input))
                     .to(type);
-            end = end.mma(written, keys.read(writes.get(MAIN)));
+            end = end.mma(written, Chunk.read(writes.get(MAIN)));
         }
         Tile output = values.decay.edges.of(reading, MAIN).times(uniform.edges().apply(reading, fromState.get(MAIN)));
         if (input != null) {
-            output = withinChunk(p, reading, values.decay, pairs, input, output, type);
+            output = withinChunk(p, reading, values.decay, pairs, input, output);
         }
         if (pairs.streams() == 1) {
-            return new ChunkStep(end, output, Optional.empty());
+            return new ChunkStep(end, output, Optional.empty(), keyFade, valueFade);
         }
 
         Tile seen = fromState.get(LOW_RANK);
@@ -72,20 +75,21 @@ record ChunkStep(Tile state, Tile output, Optional<Tile> solved) {
                 .matmul(p.ahead(inverse(p, keys.decay, feedback.transpose())).transpose())
                 .to(type);
         return new ChunkStep(
-                end.mma(solved, keys.read(writes.get(LOW_RANK))),
+                end.mma(solved, Chunk.read(writes.get(LOW_RANK))),
                 output.mma(solved, pairs.toward(reading, MAIN, LOW_RANK)),
-                Optional.of(solved));
+                Optional.of(solved),
+                keyFade,
+                valueFade);
     }
 
     /** Adds what the input gives to the outputs of its own chunk. */
-    private static Tile withinChunk(
-            KernelBuilder p, Role reading, Decay decay, Pairs pairs, Tile input, Tile output, DType type) {
+    private static Tile withinChunk(KernelBuilder p, Role reading, Decay decay, Pairs pairs, Tile input, Tile output) {
         if (!decay.exists()) {
             return output.mma(input, pairs.toward(reading, MAIN, MAIN));
         }
         Var sum = p.var(output);
         decay.forEachLevel(level -> {
-            Tile scaled = level.of(reading.opposite(), MAIN).times(input).to(type);
+            Tile scaled = level.of(reading.opposite(), MAIN).times(input).to(level.operands());
             Tile mixed = scaled.matmul(pairs.toward(reading, MAIN, MAIN, decay, level));
             sum.set(sum.get().add(level.of(reading, MAIN).times(mixed)));
         });

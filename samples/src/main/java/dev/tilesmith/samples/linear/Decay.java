@@ -43,8 +43,9 @@ final class Decay {
      *
      * @param pairs true at [reader's step, writer's step], whatever their order in time
      * @param readers by stream: q sees the gate of its own step, and a does not
+     * @param operands a type with the range for tensors that have these factors
      */
-    record Level(Tile pairs, List<Factor> readers, Factor writers) {
+    record Level(Tile pairs, List<Factor> readers, Factor writers, DType operands) {
         Factor of(Role role, int stream) {
             return role == Role.READER ? readers.get(stream) : writers;
         }
@@ -106,8 +107,9 @@ final class Decay {
         row = p.iota(steps).expand(1);
         column = p.iota(steps);
         List<Factor> readers = List.of(new Factor(row.le(column), 1), new Factor(row.lt(column), 1));
-        edges = new Level(row.lt(0), readers, new Factor(row.gt(column), 1));
-        direct = new Level(row.ge(0), readers, new Factor(row.le(column), -1));
+        edges = new Level(row.lt(0), readers, new Factor(row.gt(column), 1), operands);
+        direct = new Level(
+                row.ge(0), readers, new Factor(row.le(column), -1), exists() && operands == DType.F16 ? F32 : operands);
     }
 
     boolean exists() {
@@ -134,11 +136,6 @@ final class Decay {
         return row.eq(column);
     }
 
-    /** F16 lacks the range for {@link #direct}. */
-    boolean mayBeTame() {
-        return !exists() || operands != DType.F16;
-    }
-
     /** Hands {@code body} levels that cover every pair once: {@link #direct} alone, if that is safe. */
     void forEachLevel(Consumer<Level> body) {
         forEachLevel(body, direct, () -> body.accept(diagonalLevel()));
@@ -150,7 +147,7 @@ final class Decay {
      */
     void forEachLevelOfGradient(Consumer<Level> body) {
         if (exists() && operands == F32) {
-            forEachLevel(body, new Level(diagonal().not(), direct.readers, direct.writers), () -> {});
+            forEachLevel(body, new Level(diagonal().not(), direct.readers, direct.writers, F32), () -> {});
             body.accept(diagonalLevel());
         } else {
             forEachLevel(body);
@@ -158,17 +155,14 @@ final class Decay {
     }
 
     private void forEachLevel(Consumer<Level> body, Level tame, Runnable afterSafeLevels) {
-        Runnable safely = () -> {
-            forEachSafeLevel(body);
-            afterSafeLevels.run();
-        };
         if (!exists()) {
             body.accept(tame);
-        } else if (mayBeTame()) {
-            p.when(direct.writers.sum().abs().gt(TAME).any().not(), () -> body.accept(tame), safely);
-        } else {
-            safely.run();
+            return;
         }
+        p.when(direct.writers.sum().abs().gt(TAME).any().not(), () -> body.accept(tame), () -> {
+            forEachSafeLevel(body);
+            afterSafeLevels.run();
+        });
     }
 
     private void forEachSafeLevel(Consumer<Level> body) {
@@ -182,14 +176,14 @@ final class Decay {
             Tile from = reads.select(start, next), to = reads.select(next, start.add(half));
             Factor main = new Factor(row.ge(from).and(row.lt(to)), 1);
             Factor lowRank = new Factor(row.ge(start).and(row.lt(column)), 1);
-            body.accept(new Level(across(half), List.of(main, lowRank), main));
+            body.accept(new Level(across(half), List.of(main, lowRank), main, operands));
             halves.set(half.div(2));
         });
     }
 
     private Level diagonalLevel() {
         Factor one = new Factor(row.lt(0), 0);
-        return new Level(diagonal(), List.of(one, one), one);
+        return new Level(diagonal(), List.of(one, one), one, operands);
     }
 
     /** BF16 tiles whose sum is a tile, to 8 bits each. */

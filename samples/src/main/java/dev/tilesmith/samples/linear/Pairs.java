@@ -19,6 +19,6 @@ record Pairs(int streams, List<Shared> matrices) {
     /** The same for only the pairs of one of a decay's levels. */
     Tile toward(Role role, int stream, int from, Decay decay, Level level) {
         Tile matrix = toward(role, stream, from);
-        return level.equals(decay.direct) ? matrix : level.pairs().select(matrix, 0);
+        return (level.equals(decay.direct) ? matrix : level.pairs().select(matrix, 0)).to(level.operands());
     }
 }

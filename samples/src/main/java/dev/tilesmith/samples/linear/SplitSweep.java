@@ -14,10 +14,11 @@ import dev.tilesmith.dsl.Tiling;
 import dev.tilesmith.dsl.Var;
 import dev.tilesmith.samples.linear.Sweep.Block;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /**
  * A sweep for few heads or uneven lengths, which cuts long sequences into segments. A segment takes a state S to
- * {@code S M + B}. Two launches find M and B for each segment that another follows, a third chains them, and then all
+ * {@code S M + B}. First M and B are found for each segment that another follows, then they are chained, and then all
  * segments are swept at once. Nothing is approximated.
  */
 final class SplitSweep {
@@ -35,7 +36,8 @@ final class SplitSweep {
     /** One entry for each border between two segments. */
     private final Slots borders;
 
-    private final Tensor offsets, maps, starts;
+    private final Tensor offsets, starts;
+    private final Maps maps;
 
     /** Copies of the first states, which the last segments may overwrite in place. */
     private final Tensor firsts;
@@ -63,7 +65,7 @@ final class SplitSweep {
         this.shape = shape;
         pass = sweep.pass();
         Dim work = pass.batch.times(pass.time).times(pass.heads).times(pass.valueWidth.ceilDiv(shape.rows()));
-        Dim chunks = work.ceilDiv((long) MULTIPROCESSORS * Math.max(2, shape.residentBlocks()))
+        Dim chunks = work.ceilDiv((long) MULTIPROCESSORS * shape.residentBlocks())
                 .min(pass.time)
                 .ceilDiv(shape.steps());
         // Shorter segments would take more memory than their inputs.
@@ -71,36 +73,103 @@ final class SplitSweep {
         segmentSteps = chunks.times(Dim.of(shape.steps())).max(Dim.of(fewest));
         borders = pass.sequences.borders(segmentSteps);
         offsets = perBorder("offsets", pass.valueWidth);
-        maps = perBorder("maps", pass.variant.isLowRank() ? pass.keyWidth : pass.valueWidth);
+        maps = pass.variant.isLowRank() ? new Matrices() : new Fades();
         starts = perBorder("starts", pass.valueWidth);
         firsts = perBorder("firsts", pass.valueWidth);
     }
 
     void launch() {
-        plan.launch("offsets", p -> summarise(p, offsets, true));
-        plan.launch("maps", p -> summarise(p, maps, false));
+        maps.summarise();
         plan.launch("chain", this::chain);
         plan.launch("sweep", this::sweepSegments);
     }
 
-    /** B is where a segment takes a state of zeros; M is where it takes the identity, with no input. */
-    private void summarise(KernelBuilder p, Tensor summaries, boolean hasInput) {
-        shape.configure(p);
-        Segment segment = grid(p, p.grid(summaries.shape().get(2), shape.rows()), borders);
-        Block block = segment.block;
-        Tile start = hasInput || !pass.variant.isLowRank()
-                ? p.full(hasInput ? 0 : 1, block.rows().size(), block.keys().size())
-                : block.rows()
-                        .positions()
-                        .expand(1)
-                        .eq(block.keys().positions())
-                        .to(F32)
-                        .padded(0);
-        p.when(segment.isFollowed(), () -> {
-            Var state = p.var(start);
-            sweep.carry(block, chunks(segment), state, hasInput);
-            summaries.store(state.get(), at(block, segment.border, block.rows()));
+    /** Finds B and M, and applies M. */
+    private interface Maps {
+        void summarise();
+
+        /** Takes a state across a segment, to just before B is added. */
+        Tile apply(Block block, Tile border, Tile state);
+    }
+
+    /** With the low-rank term, M is where a segment takes the identity, with no input. */
+    private final class Matrices implements Maps {
+        private final Tensor matrices = perBorder("maps", pass.keyWidth);
+
+        @Override
+        public void summarise() {
+            launchOverBorders("offsets", pass.valueWidth, segment -> findOffset(segment, _ -> {}));
+            launchOverBorders("maps", pass.keyWidth, segment -> {
+                Block block = segment.block;
+                Tile identity =
+                        block.rows().positions().expand(1).eq(block.keys().positions());
+                Var state = block.head().p().var(identity.to(F32).padded(0));
+                sweep.carry(block, chunks(segment), state, false, _ -> {});
+                matrices.store(state.get(), at(block, segment.border, block.rows()));
+            });
+        }
+
+        @Override
+        public Tile apply(Block block, Tile border, Tile state) {
+            return state.matmul(matrices.load(at(block, border, block.keys())).padded(0));
+        }
+    }
+
+    /** Without it, M only fades each element, by a factor for its key and one for its value. */
+    private final class Fades implements Maps {
+        private final Tensor ofKeys = plan.workspace("key_fades", F32, borders.count(), pass.heads, pass.keyWidth);
+        private final Tensor ofValues =
+                plan.workspace("value_fades", F32, borders.count(), pass.heads, pass.valueWidth);
+
+        @Override
+        public void summarise() {
+            launchOverBorders("offsets", pass.valueWidth, segment -> {
+                Block block = segment.block;
+                KernelBuilder p = block.head().p();
+                Var keys = p.var(
+                        p.full(1, pass.decaysUniformly() ? 1 : block.keys().size()));
+                Var values = p.var(p.full(1, block.rows().size(), 1));
+                findOffset(segment, step -> {
+                    keys.set(keys.get().mul(step.keyFade()));
+                    values.set(values.get().mul(step.valueFade()));
+                });
+                ofValues.store(
+                        values.get().transpose(), segment.border, block.head().index(), block.rows());
+                p.when(
+                        block.rows().index().eq(0),
+                        () -> ofKeys.store(
+                                keys.get(), segment.border, block.head().index(), block.keys()));
+            });
+        }
+
+        @Override
+        public Tile apply(Block block, Tile border, Tile state) {
+            Tile keys = ofKeys.stage(border, block.head().index(), block.keys())
+                    .load()
+                    .padded(0);
+            Tile values = ofValues.stage(border, block.head().index(), block.rows())
+                    .load()
+                    .padded(0);
+            return state.mul(keys.mul(values.expand(1)));
+        }
+    }
+
+    /** Runs {@code body} for each segment that another follows, in blocks over some rows. */
+    private void launchOverBorders(String name, Dim rows, Consumer<Segment> body) {
+        plan.launch(name, p -> {
+            shape.configure(p);
+            Segment segment = grid(p, p.grid(rows, shape.rows()), borders);
+            p.when(segment.isFollowed(), () -> body.accept(segment));
         });
+    }
+
+    /** B is where a segment takes a state of zeros. */
+    private void findOffset(Segment segment, Consumer<ChunkStep> eachChunk) {
+        Block block = segment.block;
+        KernelBuilder p = block.head().p();
+        Var state = p.var(p.zeros(block.rows().size(), block.keys().size()));
+        sweep.carry(block, chunks(segment), state, true, eachChunk);
+        offsets.store(state.get(), at(block, segment.border, block.rows()));
     }
 
     /** The block of a sequence's first border walks all of them. */
@@ -116,16 +185,10 @@ final class SplitSweep {
         });
     }
 
-    /** Without the low-rank term, M acts on each element alone. */
     private void cross(Block block, Tile border, Var state) {
         Coordinate[] rows = at(block, border, block.rows());
-        Tile offset = offsets.stage(rows).load().padded(0);
-        state.set(
-                pass.variant.isLowRank()
-                        ? offset.mma(
-                                state.get(),
-                                maps.load(at(block, border, block.keys())).padded(0))
-                        : offset.add(state.get().mul(maps.stage(rows).load().padded(0))));
+        state.set(maps.apply(block, border, state.get())
+                .add(offsets.stage(rows).load().padded(0)));
         starts.store(state.get(), rows);
     }
 

@@ -11,6 +11,7 @@ import dev.tilesmith.dsl.Tiling;
 import dev.tilesmith.dsl.Var;
 import dev.tilesmith.ir.DType;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,11 +83,13 @@ record Sweep(
         });
     }
 
-    /** Only takes the state across them. */
-    void carry(Block block, Tiling chunks, Var state, boolean hasInput) {
+    /** Takes the state across them, and leaves the results to {@code use}. */
+    void carry(Block block, Tiling chunks, Var state, boolean hasInput, Consumer<ChunkStep> use) {
         block.head
                 .p()
-                .pipelined(inOrder(chunks), steps -> step(block, steps, state, uniformDecay(block, steps), hasInput));
+                .pipelined(
+                        inOrder(chunks),
+                        steps -> use.accept(step(block, steps, state, uniformDecay(block, steps), hasInput)));
     }
 
     private Tiling inOrder(Tiling chunks) {

@@ -41,7 +41,7 @@ record SweepShape(int steps, int rows, int warps, boolean producers, int residen
         boolean producers = warps <= 4 && plan.tunable("PRODUCERS", 0, 1) == 1;
         if (steps == LONG) {
             int stages = producers ? 4 : plan.tunable("SWEEP_STAGES", 2, 3);
-            return new SweepShape(steps, rows, warps, producers, 1, stages);
+            return new SweepShape(steps, rows, warps, producers, warps == 4 && !producers ? 2 : 1, stages);
         }
         int keyCount = keys.channels(), state = rows * keyCount;
         int resident;
@@ -57,7 +57,7 @@ record SweepShape(int steps, int rows, int warps, boolean producers, int residen
         int row = steps * type.bytes(), keyTile = row * keyCount, valueTile = row * rows;
         int scaled = 2 * keys.streams() * keyTile;
         int stage = scaled + keys.channelGates() * keyTile + (1 + values.channelGates()) * valueTile;
-        int copies = (keys.channelGates() == 0 ? 0 : 2) + (producers ? 1 : 0);
+        int copies = keys.channelGates() == 0 ? 0 : (type == DType.F16 ? 4 : 2) + (producers ? 1 : 0);
         int fixed = (type == F32 ? 3 * Math.max(1, copies) * scaled / 2 : copies * scaled) + 3 * row * steps + 1024;
         IntUnaryOperator stagesWithin = bytes -> Math.clamp((bytes - fixed) / stage, 1, 4);
         int share = LARGE_CARD_BYTES / resident, small = stagesWithin.applyAsInt(Math.min(share, SMALL_CARD_BYTES));

@@ -36,9 +36,8 @@ record UniformGradients(LinearBackward pass) implements Sweep.Witness {
                 p.shared("d_state", type, block.rows().size(), block.keys().size());
         dStateCopy.store(dState.get());
         Tile through = dState.get().mul(state.load().padded(0)).sumOver(1).sumOver(0);
-        Tile weighted =
-                reader.ge(writer).select(dPairs.mul(decay.between().get()).mul(pass.scale()), 0);
-        Tile rounded = weighted.to(type);
+        Tile weighted = dPairs.mul(decay.between().get()).mul(pass.scale());
+        Tile rounded = reader.ge(writer).select(weighted.to(type), 0);
         // A pair meets the gates after its writer's step, up to its reader's.
         Tile spans = reader.gt(writer).select(weighted.mul(pairs), 0);
         Tile spanEnds = perStep(spans), spanStarts = perStep(spans.transpose());
