@@ -28,7 +28,7 @@ public final class GroupProducts {
     private static final int GROUP_WARPS = 4, FEWEST_COLUMNS = 16;
 
     /** The fewest elements of B for each group that repay the fences and the wait. */
-    private static final int LEAST_OPERAND = Integer.getInteger("least", 2048);
+    private static final int LEAST_OPERAND = 4096;
 
     private static final int REGISTER_FILE = 65536, MOST_REGISTERS = 255;
 
