@@ -61,9 +61,9 @@ public final class KernelBuilder {
     }
 
     /**
-     * Adds as many warps again, which run one iteration ahead in the first pipelined loop of three or more stages. They
-     * fetch its inputs, and fill the shared tiles and store the results that no earlier iteration affects. Results stay
-     * the same. It pays where blocks are too few to hide each other's latency.
+     * Triples the warps, for the first pipelined loop of three or more stages. One third fetches its inputs. Another
+     * runs one iteration ahead, to fill the shared tiles and store the results that no earlier iteration affects.
+     * Results stay the same. It pays where blocks are too few to hide each other's latency.
      */
     public void producers() {
         hasProducers = true;
@@ -177,9 +177,9 @@ public final class KernelBuilder {
         List<Statement> statements = trace.run(() -> body.accept(this));
         int warpCount = warps > 0 ? warps : warps(4, 8);
         trace.checkWarps(warpCount);
-        if (hasProducers && 2 * warpCount > MAX_WARPS) {
-            throw new TraceException(
-                    "with producers, a block cannot have " + warpCount + " warps; use at most " + MAX_WARPS / 2);
+        if (hasProducers && TileKernel.MOST_ROLES * warpCount > MAX_WARPS) {
+            throw new TraceException("with producers, a block cannot have " + warpCount + " warps; use at most "
+                    + Integer.highestOneBit(MAX_WARPS / TileKernel.MOST_ROLES));
         }
         return Launch.of(
                 new TileKernel(name, warpCount, hasProducers, residentBlocks, trace.ids(), DeadCode.remove(statements)),

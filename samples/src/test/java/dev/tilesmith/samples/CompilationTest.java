@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tilesmith.codegen.Compiler;
 import dev.tilesmith.codegen.Target;
+import dev.tilesmith.codegen.thread.Instruction;
 import dev.tilesmith.codegen.thread.ThreadKernel;
+import dev.tilesmith.plan.Plan;
 import dev.tilesmith.runtime.cuda.Cubin;
 import dev.tilesmith.runtime.cuda.Nvrtc;
 import dev.tilesmith.samples.cases.Case;
@@ -95,6 +97,25 @@ class CompilationTest {
                 kernels(Catalog.get(name), Target.parse(architecture)).getFirst());
         assertThat(source.contains("wgmma.mma_async")).isEqualTo(expected);
         assertThat(source.contains("mma.sync")).isEqualTo(!expected);
+    }
+
+    /** A role that asks for more registers than its block was launched with would wait for ever. */
+    @Test
+    void rolesShareOutNoMoreRegistersThanTheirBlockHas() {
+        Pass pass = Problem.of(Case.parse("gla", "B=1,T=64,H=1,K=16,V=64,gates=gk"), 0)
+                .passes()
+                .getFirst();
+        Plan plan = pass.program().trace(pass.binding().specialization(), Map.of("PRODUCERS", 1));
+        ThreadKernel kernel = pass.lower(plan.launches().getFirst(), Target.SM_90);
+        Cubin cubin = Nvrtc.compile(Compiler.cuda(kernel), Target.SM_90.architecture());
+
+        List<Integer> counts = Instruction.flatten(kernel.body()).stream()
+                .flatMap(i -> i instanceof Instruction.SetRegisters set ? Stream.of(set.count()) : Stream.empty())
+                .toList();
+        assertThat(counts).hasSize(3);
+        assertThat(counts.stream().mapToInt(count -> count).sum())
+                .isEqualTo(3 * cubin.resources(kernel.name()).orElseThrow().registers());
+        assertThat(cubin.log()).doesNotContain("setmaxnreg");
     }
 
     @Test

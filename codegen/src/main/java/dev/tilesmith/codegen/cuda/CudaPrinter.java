@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 public final class CudaPrinter {
     private static final int LONGEST_INLINED = 60;
 
+    /** The number of the barrier at which roles meet. Their own follow it. */
+    private static final int HANDOVER = 1;
+
     private final ThreadKernel kernel;
     private final Prelude prelude = new Prelude();
     private final Expressions expressions = new Expressions(prelude);
@@ -125,15 +128,8 @@ public final class CudaPrinter {
                         + ";");
             case Instruction.Barrier(boolean wholeBlock) -> line(wholeBlock ? barrier.sync() : "__syncwarp();");
             case Instruction.Handover _ ->
-                line(new BlockBarrier.Named(prelude, "handover", 1, kernel.threads()).sync());
-            case Instruction.Roles roles -> {
-                int half = kernel.threads() / 2;
-                barrier = new BlockBarrier.Named(prelude, "producers", 2, half);
-                // The shuffle tells ptxas that a warp does not diverge here.
-                block("if (__shfl_sync(~0u, threadIdx.x / " + half + ", 0))", roles.producer());
-                barrier = new BlockBarrier.Named(prelude, "consumers", 3, half);
-                block("else", roles.consumer());
-            }
+                line(new BlockBarrier.Named(prelude, "handover", HANDOVER, kernel.threads()).sync());
+            case Instruction.Roles(List<List<Instruction>> bodies) -> printRoles(bodies);
             case Instruction.Loop loop -> {
                 String index = name(loop.index());
                 body.append(indent).append("#pragma unroll 1\n");
@@ -148,6 +144,17 @@ public final class CudaPrinter {
                 }
             }
             default -> printPtx(instruction, x);
+        }
+    }
+
+    private void printRoles(List<List<Instruction>> bodies) {
+        int threads = kernel.threads() / bodies.size(), last = bodies.size() - 1;
+        // The shuffle tells ptxas that a warp does not diverge here.
+        line("const u32 role = __shfl_sync(~0u, threadIdx.x / " + threads + ", 0);");
+        for (int role = 0; role <= last; role++) {
+            barrier = new BlockBarrier.Named(prelude, "role" + role, HANDOVER + 1 + role, threads);
+            String test = "if (role == " + role + ")";
+            block(role == 0 ? test : role < last ? "else " + test : "else", bodies.get(role));
         }
     }
 

@@ -77,6 +77,10 @@ record Ptx(String name, String text) {
                         "wgmma.wait_group.sync.aligned " + wait.pending() + ";");
             case Instruction.CommitProducts _ -> new Ptx("wgmma_commit", "wgmma.commit_group.sync.aligned;");
             case Instruction.FenceProxy _ -> new Ptx("fence_proxy", "fence.proxy.async.shared::cta;");
+            case Instruction.SetRegisters(int count, boolean grows) ->
+                new Ptx(
+                        "registers_" + count,
+                        "setmaxnreg." + (grows ? "inc" : "dec") + ".sync.aligned.u32 " + count + ";");
             default -> throw new IllegalArgumentException(instruction + " is plain CUDA");
         };
     }

@@ -25,12 +25,12 @@ public final class GroupProducts {
     /** The rows of one instruction, and the shortest row of a buffer that suits its swizzle. */
     public static final int SIDE = 64;
 
-    private static final int GROUP_WARPS = 4, FEWEST_COLUMNS = 16;
+    static final int GROUP_WARPS = 4;
+
+    private static final int FEWEST_COLUMNS = 16;
 
     /** The fewest elements of B for each group that repay the fences and the wait. */
     private static final int LEAST_OPERAND = 4096;
-
-    private static final int REGISTER_FILE = 65536, MOST_REGISTERS = 255;
 
     /** A sum in flight cannot spill, so it must leave a thread this many other registers. */
     private static final int SPARE_REGISTERS = 32;
@@ -50,12 +50,15 @@ public final class GroupProducts {
     }
 
     private final TileKernel kernel;
+    private final int registers;
     private final List<Statement> all;
     private final Map<Value, Integer> positions = new HashMap<>();
     private final Map<Value, Product> products = new HashMap<>();
 
     GroupProducts(TileKernel kernel, Target target) {
         this.kernel = kernel;
+        registers = RegisterBudget.of(kernel, kernel.hasProducers() ? TileKernel.MOST_ROLES : 1, target)
+                .computing();
         all = Statement.flatten(kernel.body());
         for (int position = 0; position < all.size(); position++) {
             if (all.get(position) instanceof Statement.Define define) {
@@ -87,9 +90,6 @@ public final class GroupProducts {
         TileType result = mma.accumulator().type();
         int rows = result.shape().get(result.rank() - 2), columns = Fragments.columns(result);
         int threads = 32 * kernel.warps();
-        int registers = Math.min(
-                MOST_REGISTERS,
-                REGISTER_FILE / (kernel.hasProducers() ? 2 * threads : threads) / Math.max(1, kernel.residentBlocks()));
         return mma.a().type().element().bytes() == 2
                 && result.size() == rows * columns
                 && rows >= SIDE

@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
@@ -222,19 +223,19 @@ final class BodyLowering {
             buffers.putAll(places);
             lower(rest, running, fetch);
         };
-        if (isShared && !relay.isProducer(role)) {
-            relay.consume(scalar(loop.count()), loop.stages(), body);
-            return;
+        Operand count = scalar(loop.count());
+        List<Register> sums = running.stream()
+                .flatMap(sum -> registers(sum.set().variable()).items().stream())
+                .toList();
+        Consumer<Staging.Body> pipeline =
+                each -> staging.pipeline(loop, count, iteration -> scalarsAt(loop, iteration), sums, isShared, each);
+        if (!isShared) {
+            pipeline.accept(body);
+        } else if (relay.fetches(role)) {
+            relay.lead(pipeline);
+        } else {
+            relay.follow(role, count, loop.stages(), body);
         }
-        staging.pipeline(
-                loop,
-                scalar(loop.count()),
-                iteration -> scalarsAt(loop, iteration),
-                running.stream()
-                        .flatMap(sum -> registers(sum.set().variable()).items().stream())
-                        .toList(),
-                isShared || !running.isEmpty(),
-                isShared ? relay.producing(body) : body);
     }
 
     private void bindIndex(Statement.Loop loop, Operand index) {

@@ -1,12 +1,14 @@
 package dev.tilesmith.codegen.lower;
 
 import dev.tilesmith.codegen.Target;
+import dev.tilesmith.codegen.layout.RegisterBudget;
 import dev.tilesmith.codegen.shared.Placement;
 import dev.tilesmith.codegen.shared.Swizzle;
 import dev.tilesmith.codegen.thread.Instruction;
 import dev.tilesmith.ir.Buffer;
 import dev.tilesmith.plan.Addressing;
 import dev.tilesmith.plan.Launch;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,12 +30,18 @@ public final class Lowering {
         shared = new SharedMemory(emit, target, roles::isReadByGroups, inTerms, swizzles);
         GlobalMemory global = new GlobalMemory(emit, launch, addressing);
         Relay relay = new Relay(emit, shared, roles);
-        List<List<Instruction>> bodies = roles.all().stream()
-                .map(role -> new BodyLowering(emit, global, shared, relay, role).lower())
-                .toList();
-        body = bodies.size() == 1
-                ? bodies.getFirst()
-                : List.of(new Instruction.Roles(bodies.getFirst(), bodies.getLast()));
+        RegisterBudget budget = RegisterBudget.of(launch.kernel(), roles.all().size(), target);
+        List<List<Instruction>> bodies = new ArrayList<>();
+        for (Roles.Role role : roles.all()) {
+            List<Instruction> own = new ArrayList<>();
+            if (!budget.isEven()) {
+                boolean computes = !relay.fetches(role);
+                own.add(new Instruction.SetRegisters(computes ? budget.computing() : budget.fetching(), computes));
+            }
+            own.addAll(new BodyLowering(emit, global, shared, relay, role).lower());
+            bodies.add(own);
+        }
+        body = bodies.size() == 1 ? bodies.getFirst() : List.of(new Instruction.Roles(bodies));
     }
 
     public List<Instruction> body() {

@@ -10,10 +10,12 @@ import dev.tilesmith.ir.Statement;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /**
- * The loop that producers and consumers share. They meet once an iteration: producers have filled its slots, and
- * consumers are done with the one before.
+ * The loop that the roles share. They meet once an iteration, and each then takes on the slots that the role before it
+ * has just filled.
  */
 final class Relay {
     /** One to fill while the other is read. */
@@ -34,29 +36,36 @@ final class Relay {
         return loop.index().equals(roles.loop());
     }
 
-    boolean isProducer(Roles.Role role) {
+    boolean fetches(Roles.Role role) {
         return role.equals(roles.all().getFirst());
     }
 
-    /** The body of the producers' pipeline. It is lowered first. */
-    Staging.Body producing(Staging.Body body) {
+    /** Emits the fetchers' loop, which must be the first to be lowered. */
+    void lead(Consumer<Staging.Body> pipeline) {
         roles.handedOver().forEach(buffer -> handedOver.put(buffer, shared.allocate(buffer, SLOTS)));
-        return (index, fetched, fetch) -> {
+        pipeline.accept((_, fetched, fetch) -> {
             fetched.forEach((buffer, place) -> staged.put(buffer, place.storage()));
-            Map<Buffer, Place> places = places(handedOver, index, SLOTS);
-            places.putAll(fetched);
-            body.lower(index, places, fetch);
-            emit.add(new Instruction.Handover());
-        };
+            fetch.run();
+        });
+        sitOut(roles.all().size() - 2);
     }
 
-    void consume(Operand count, int stages, Staging.Body body) {
+    /** Emits another role's loop. */
+    void follow(Roles.Role role, Operand count, int stages, Staging.Body body) {
+        int position = roles.all().indexOf(role);
+        sitOut(position - 1);
         emit.loop(count, index -> {
             emit.add(new Instruction.Handover());
             Map<Buffer, Place> places = places(handedOver, index, SLOTS);
             places.putAll(places(staged, index, stages));
             body.lower(index, places, () -> {});
         });
+        sitOut(roles.all().size() - 1 - position);
+    }
+
+    /** Meets the others while they start or finish. */
+    private void sitOut(int handovers) {
+        IntStream.range(0, handovers).forEach(_ -> emit.add(new Instruction.Handover()));
     }
 
     private Map<Buffer, Place> places(Map<Buffer, Storage> storages, Operand index, int slots) {

@@ -15,15 +15,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Shares out a kernel's statements between its warps. Usually all warps run all of them. A kernel with producers is cut
- * in two along its first pipelined loop: producers fetch, fill shared tiles and store results as far as no earlier
- * iteration matters, and consumers do the rest. Whatever else either needs, it computes for itself.
+ * along its first pipelined loop: fetchers copy the staged tiles, producers fill shared tiles and store results as far
+ * as no earlier iteration matters, and consumers do the rest. Whatever else a role needs, it computes for itself.
  *
- * @param all one role, or the producers and then the consumers
- * @param loop the index of the loop that the two share
+ * @param all one role, or fetchers, producers if they have any work, and consumers
+ * @param loop the index of the loop that they share
  * @param handedOver the tiles that producers fill for consumers, besides the staged ones
  */
 public record Roles(List<Role> all, @Nullable Value loop, List<Buffer> handedOver) {
-    /** One slot for each role, and one to fetch into. */
+    /** One slot for each role. */
     private static final int LEAST_STAGES = 3;
 
     /** What some warps run. */
@@ -59,19 +59,26 @@ public record Roles(List<Role> all, @Nullable Value loop, List<Buffer> handedOve
                         || (s instanceof Statement.Write write
                                 && filled.contains(write.target().buffer())),
                 List.of());
-        List<Statement> consumed = Statement.flatten(consumer);
-        boolean consumes = consumed.stream()
-                .anyMatch(s -> s instanceof Statement.Loop kept && kept.index().equals(loop.index()));
-        if (!consumes || history.affects(loop.index()) || staged.stream().anyMatch(history::affects)) {
+        if (!hasLoop(consumer, loop)
+                || history.affects(loop.index())
+                || staged.stream().anyMatch(history::affects)) {
             return Optional.empty();
         }
-        List<Buffer> handedOver = allocated(consumed).filter(filled::contains).toList();
-        List<Statement> producer = DeadCode.slice(
-                kernel.body(),
-                s -> DeadCode.isEffect(s) && !stores.contains(s),
-                Stream.concat(staged.stream(), handedOver.stream()).toList());
-        return Optional.of(new Roles(
-                List.of(role(kernel, producer, target), role(kernel, consumer, target)), loop.index(), handedOver));
+        List<Buffer> handedOver =
+                allocated(Statement.flatten(consumer)).filter(filled::contains).toList();
+        List<Statement> fetcher = DeadCode.slice(kernel.body(), DeadCode::isEffect, staged);
+        List<Statement> producer =
+                DeadCode.slice(kernel.body(), s -> DeadCode.isEffect(s) && !stores.contains(s), handedOver);
+        List<Role> roles = Stream.of(fetcher, producer, consumer)
+                .filter(body -> hasLoop(body, loop))
+                .map(body -> role(kernel, body, target))
+                .toList();
+        return Optional.of(new Roles(roles, loop.index(), handedOver));
+    }
+
+    private static boolean hasLoop(List<Statement> body, Statement.Loop loop) {
+        return Statement.flatten(body).stream()
+                .anyMatch(s -> s instanceof Statement.Loop kept && kept.index().equals(loop.index()));
     }
 
     private static Role role(TileKernel kernel, List<Statement> body, Target target) {

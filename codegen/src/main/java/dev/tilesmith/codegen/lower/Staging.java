@@ -65,17 +65,19 @@ final class Staging {
      *
      * @param scalarsAt the scalars of the loop's body, as they will be in some iteration
      * @param running the sums of products that run on into the next iteration
-     * @param lags whether such products, or consumers, still read that slot, so that the one before it is freed
+     * @param relayed whether other roles read the ring, and meet at that barrier
      */
     void pipeline(
             Statement.Loop loop,
             Operand count,
             Function<Operand, Function<Value, Operand>> scalarsAt,
             List<Operand.Register> running,
-            boolean lags,
+            boolean relayed,
             Body body) {
         int depth = loop.stages();
         Ring ring = new Ring(loop.staged(), depth, count, scalarsAt);
+        // Running products and consumers still read the last iteration's slot, so the one before it is freed.
+        boolean lags = relayed || !running.isEmpty();
         int ahead = depth - (lags ? 2 : 1);
         IntStream.range(0, ahead)
                 .mapToObj(i -> ring.fetch(Operand.of(i), Operand.of(i), Mode.WRITE))
@@ -94,7 +96,7 @@ final class Staging {
             emit.add(new Instruction.Move(lastRead, slot));
             emit.add(new Instruction.WaitCopies(ahead - 1));
             shared.publish(ring.storages);
-            emit.add(new Instruction.Barrier(true));
+            emit.add(relayed ? new Instruction.Handover() : new Instruction.Barrier(true));
             List<Runnable> finishes = new ArrayList<>();
             body.lower(iteration, ring.places(slot), () -> {
                 finishes.add(ring.fetch(emit.plus(iteration, ahead), spare, Mode.PREFETCH));

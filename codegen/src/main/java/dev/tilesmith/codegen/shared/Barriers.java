@@ -84,9 +84,7 @@ final class Barriers {
                     guarded.add(barrier);
                     pending.pass(barrier);
                 }
-                case Instruction.Roles roles ->
-                    guarded.add(new Instruction.Roles(
-                            guard(roles.producer(), new Pending()), guard(roles.consumer(), new Pending())));
+                case Instruction.Roles roles -> guarded.add(roles.map(body -> guard(body, new Pending())));
                 case Instruction.Vote _, Instruction.Handover _ -> {
                     guarded.add(instruction);
                     pending.pass(new Instruction.Barrier(true));

@@ -59,8 +59,12 @@ public record Placement(List<Region> regions, List<Instruction> body) {
     private static Set<Set<Integer>> concurrent(List<Instruction> body) {
         Set<Set<Integer>> pairs = new HashSet<>();
         if (body.size() == 1 && body.getFirst() instanceof Instruction.Roles roles) {
-            Set<Integer> consumed = used(roles.consumer());
-            used(roles.producer()).forEach(a -> consumed.forEach(b -> pairs.add(Set.copyOf(List.of(a, b)))));
+            Set<Integer> ofEarlierRoles = new HashSet<>();
+            for (List<Instruction> role : roles.bodies()) {
+                Set<Integer> own = used(role);
+                own.forEach(a -> ofEarlierRoles.forEach(b -> pairs.add(Set.copyOf(List.of(a, b)))));
+                ofEarlierRoles.addAll(own);
+            }
         }
         return pairs;
     }

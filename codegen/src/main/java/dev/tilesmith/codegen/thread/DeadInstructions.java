@@ -31,7 +31,7 @@ public final class DeadInstructions {
                                 new Instruction.Loop(loop.index(), loop.count(), sweep(loop.body()));
                             case Instruction.Branch b ->
                                 new Instruction.Branch(b.condition(), sweep(b.then()), sweep(b.otherwise()));
-                            case Instruction.Roles r -> new Instruction.Roles(sweep(r.producer()), sweep(r.consumer()));
+                            case Instruction.Roles roles -> roles.map(this::sweep);
                             default -> instruction;
                         });
                 for (Operand operand : instruction.operands()) {

@@ -7,6 +7,7 @@ import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.TileType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -126,13 +127,20 @@ public sealed interface Instruction {
     record Branch(Operand condition, List<Instruction> then, List<Instruction> otherwise) implements Instruction {}
 
     /**
-     * A whole kernel whose block has two halves: the upper runs {@code producer}, the lower {@code consumer}. Within
-     * each, that half counts as the block, and thread indices count modulo its size.
+     * A whole kernel whose block is cut into equal parts, one for each body. Within a body, its part counts as the
+     * block, and thread indices count modulo its size.
      */
-    record Roles(List<Instruction> producer, List<Instruction> consumer) implements Instruction {}
+    record Roles(List<List<Instruction>> bodies) implements Instruction {
+        public Roles map(UnaryOperator<List<Instruction>> change) {
+            return new Roles(bodies.stream().map(change).toList());
+        }
+    }
 
-    /** A barrier of both {@link Roles} together. */
+    /** A barrier of all {@link Roles} together. */
     record Handover() implements Instruction {}
+
+    /** Changes the registers that each thread of a role has. A role that grows waits for another to shrink. */
+    record SetRegisters(int count, boolean grows) implements Instruction {}
 
     /** The registers that it writes, leaving aside those that are {@link #updated}. */
     default List<Register> results() {
@@ -167,7 +175,8 @@ public sealed interface Instruction {
                     Loop _,
                     Branch _,
                     Roles _,
-                    Handover _ -> List.of();
+                    Handover _,
+                    SetRegisters _ -> List.of();
         };
     }
 
@@ -204,7 +213,8 @@ public sealed interface Instruction {
                     FenceProxy _,
                     Barrier _,
                     Roles _,
-                    Handover _ -> List.of();
+                    Handover _,
+                    SetRegisters _ -> List.of();
         };
     }
 
@@ -249,7 +259,7 @@ public sealed interface Instruction {
             switch (instruction) {
                 case Loop loop -> all.addAll(flatten(loop.body()));
                 case Branch branch -> all.addAll(flatten(join(branch.then(), branch.otherwise())));
-                case Roles roles -> all.addAll(flatten(join(roles.producer(), roles.consumer())));
+                case Roles roles -> roles.bodies().forEach(body -> all.addAll(flatten(body)));
                 default -> {}
             }
         }

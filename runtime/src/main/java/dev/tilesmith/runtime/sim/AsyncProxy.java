@@ -69,7 +69,7 @@ final class AsyncProxy {
         groupOfRead[cell] = openGroup();
     }
 
-    /** What would be wrong with a read by a product of this role, or else of the other, if anything. */
+    /** What would be wrong with a read by a product of this role, or else of another, if anything. */
     @Nullable
     String checkRead(int cell, boolean own) {
         return fenceOfWrite[cell] <= (own ? fencesBeforeBarrier : fencesBeforeHandover)

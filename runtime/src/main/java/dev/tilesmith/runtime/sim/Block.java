@@ -1,6 +1,7 @@
 package dev.tilesmith.runtime.sim;
 
 import dev.tilesmith.ir.Location;
+import dev.tilesmith.ir.TileKernel;
 import dev.tilesmith.runtime.host.KernelFault;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,9 +19,6 @@ import java.util.Map;
 final class Block {
     static final int WARP = 32;
 
-    /** The roles, by which half of the block they have. Without producers, all threads are consumers. */
-    static final int CONSUMERS = 0, PRODUCERS = 1;
-
     private static final int THREAD_BITS = 10;
     private static final int LINE_BITS = 14;
     private static final long TICK = 1L << (THREAD_BITS + LINE_BITS);
@@ -31,7 +29,7 @@ final class Block {
     private final Map<Location, Line> lineAt = new HashMap<>();
     private long index;
     private long start;
-    private final long[] lastBarrierOfRole = new long[2];
+    private final long[] lastBarrierOfRole = new long[TileKernel.MOST_ROLES];
     private long lastHandover;
     private int role;
     private long now;

@@ -16,9 +16,7 @@ final class Core {
 
     Core(ThreadKernel kernel, HostCall call, Map<String, GlobalTensor> tensors) {
         List<List<Instruction>> bodies = kernel.body().stream()
-                .flatMap(i -> i instanceof Instruction.Roles r
-                        ? Stream.of(List.of(r.consumer(), r.producer()))
-                        : Stream.empty())
+                .flatMap(i -> i instanceof Instruction.Roles r ? Stream.of(r.bodies()) : Stream.empty())
                 .findFirst()
                 .orElse(List.of(kernel.body()));
         block = new Block(kernel.name(), kernel.threads() / bodies.size());
@@ -35,7 +33,7 @@ final class Core {
         if (roles.size() == 1) {
             roles.getFirst().run();
         } else {
-            turns.run(roles.get(Block.PRODUCERS)::run, roles.get(Block.CONSUMERS)::run);
+            turns.run(roles);
         }
         for (int role = roles.size() - 1; role >= 0; role--) {
             block.switchTo(role);

@@ -1,75 +1,92 @@
 package dev.tilesmith.runtime.sim;
 
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a block's two roles by turns, each up to its next handover. Only one runs at any moment. Which goes first hides
- * no race, as accesses of different roles count as unordered until a handover.
+ * Runs a block's roles by turns, each up to its next handover. Only one runs at any moment. Which goes first hides no
+ * race, as accesses of different roles count as unordered until a handover.
  */
 final class Turns {
     private final Block block;
-    private final Semaphore producersTurn = new Semaphore(0), consumersTurn = new Semaphore(0);
-    private @Nullable Line producersWait;
-    private @Nullable RuntimeException failure;
+    private List<Player> players = List.of();
+
+    private record Handover(Line line, Runnable meet) {}
 
     Turns(Block block) {
         this.block = block;
     }
 
-    void run(Runnable producer, Runnable consumer) {
-        Thread producers = Thread.ofVirtual().start(() -> produce(producer));
+    void run(List<Warps> roles) {
+        players = roles.stream().map(Player::new).toList();
         try {
-            runProducers();
-            consumer.run();
-            if (producersWait != null) {
-                throw waitsInVain(producersWait, Block.PRODUCERS);
+            while (round()) {
+                Objects.requireNonNull(players.getLast().waitsAt).meet.run();
             }
         } finally {
-            producers.interrupt();
+            players.forEach(player -> player.thread.interrupt());
         }
     }
 
-    /** A role has reached a handover. Once both have, {@code meet} runs. */
+    /** The running role has reached a handover. Once all have, {@code meet} runs. */
     void handOver(Line line, Runnable meet) {
-        if (block.role() == Block.PRODUCERS) {
-            producersWait = line;
-            consumersTurn.release();
-            await(producersTurn);
-        } else if (producersWait == null) {
-            throw waitsInVain(line, Block.CONSUMERS);
-        } else {
-            meet.run();
-            runProducers();
-        }
+        Player player = players.get(block.role());
+        player.waitsAt = new Handover(line, meet);
+        player.paused.release();
+        await(player.turn);
     }
 
-    private void produce(Runnable producer) {
-        try {
-            await(producersTurn);
-            producer.run();
-        } catch (RuntimeException e) {
-            failure = e;
-        } finally {
-            consumersTurn.release();
+    /** Gives each role a turn, and tells whether they met rather than ended. */
+    private boolean round() {
+        for (int role = 0; role < players.size(); role++) {
+            block.switchTo(role);
+            players.get(role).resume();
         }
+        if (players.stream().allMatch(player -> player.waitsAt != null)) {
+            return true;
+        }
+        for (int role = 0; role < players.size(); role++) {
+            if (players.get(role).waitsAt instanceof Handover handover) {
+                block.switchTo(role);
+                throw block.fault(handover.line, 0, "waits at a handover that another role never reaches");
+            }
+        }
+        return false;
     }
 
-    private void runProducers() {
-        producersWait = null;
-        block.switchTo(Block.PRODUCERS);
-        producersTurn.release();
-        await(consumersTurn);
-        block.switchTo(Block.CONSUMERS);
-        if (failure != null) {
-            throw failure;
-        }
-    }
+    private final class Player {
+        final Semaphore turn = new Semaphore(0), paused = new Semaphore(0);
+        final Thread thread;
 
-    private RuntimeException waitsInVain(Line line, int role) {
-        block.switchTo(role);
-        return block.fault(line, 0, "waits at a handover that the other role never reaches");
+        @Nullable
+        Handover waitsAt;
+
+        private @Nullable RuntimeException failure;
+
+        Player(Warps role) {
+            thread = Thread.ofVirtual().start(() -> {
+                try {
+                    await(turn);
+                    role.run();
+                } catch (RuntimeException e) {
+                    failure = e;
+                } finally {
+                    paused.release();
+                }
+            });
+        }
+
+        void resume() {
+            waitsAt = null;
+            turn.release();
+            await(paused);
+            if (failure != null) {
+                throw failure;
+            }
+        }
     }
 
     private static void await(Semaphore turn) {

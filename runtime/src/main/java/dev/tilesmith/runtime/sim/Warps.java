@@ -132,6 +132,7 @@ final class Warps {
             case Instruction.WaitProducts wait -> () -> proxy.await(wait.pending());
             case Instruction.FenceProxy _ -> proxy::fence;
             case Instruction.Barrier(boolean wholeBlock) -> barrier(wholeBlock, line);
+            case Instruction.SetRegisters _ -> () -> {};
             case Instruction.Handover _ -> handover(line);
             case Instruction.Roles _ -> throw new IllegalStateException("roles must make up a whole kernel");
             case Instruction.Vote vote -> vote(vote, line);

@@ -45,7 +45,7 @@ final class Generator {
         this.p = p;
         this.dice = dice;
         warps = p.warps(program.large ? dice.of(4, 4, 4, 8, 8, 16) : dice.of(1, 2, 4, 4, 8));
-        if (program.relayed) {
+        if (program.relayed && warps <= 8) {
             p.producers();
         }
         places = new Places(program, p, dice);

@@ -52,7 +52,7 @@ final class Assembly {
 
     /** Replaces the kernel with two roles. Each has half of the threads. */
     Assembly roles(Runnable producer, Runnable consumer) {
-        Instruction roles = new Instruction.Roles(role(producer), role(consumer));
+        Instruction roles = new Instruction.Roles(List.of(role(producer), role(consumer)));
         body.clear();
         return add(roles);
     }

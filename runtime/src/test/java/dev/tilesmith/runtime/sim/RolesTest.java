@@ -44,12 +44,12 @@ class RolesTest {
 
     @ParameterizedTest
     @CsvSource({
-        "store barrier, barrier load, which thread 64 wrote",
-        "meet store, meet load, which thread 64 wrote",
-        "store meet store meet, meet load meet, which thread 64 wrote",
-        "copy meet, land meet load, before thread 64 has waited for its cp.async",
-        "store meet meet, meet load, thread 64 waits at a handover that the other role never reaches",
-        "store meet, meet meet, thread 0 waits at a handover that the other role never reaches",
+        "store barrier, barrier load, which thread 0 wrote",
+        "meet store, meet load, which thread 0 wrote",
+        "store meet store meet, meet load meet, which thread 0 wrote",
+        "copy meet, land meet load, before thread 0 has waited for its cp.async",
+        "store meet meet, meet load, thread 0 waits at a handover that another role never reaches",
+        "store meet, meet meet, thread 64 waits at a handover that another role never reaches",
         "load meet, store meet, uninitialised"
     })
     void aMissingHandover(String producer, String consumer, String fault) {

@@ -42,15 +42,16 @@ record UniformGradients(LinearBackward pass) implements Sweep.Witness {
         Tile spans = reader.gt(writer).select(weighted.mul(pairs), 0);
         Tile spanEnds = perStep(spans), spanStarts = perStep(spans.transpose());
 
+        // k and q are read anew, which holds no registers meanwhile.
         Tile dk = atEdge(decay, Role.WRITER, v.matmul(dStateCopy.load()));
-        Tile written = perStep(dk.mul(staged(block, steps, pass.k)));
+        Tile written = perStep(dk.mul(read.apply(pass.k, block.keys())));
         Shared within = p.shared("d_pairs", type, steps.size(), steps.size());
         within.store(rounded);
         store(block, steps, pass.k, dk.mma(within.load().transpose(), q));
 
         Tile dq =
                 atEdge(decay, Role.READER, dOut.matmul(state.load().padded(0))).mul(pass.scale());
-        Tile seen = perStep(dq.mul(staged(block, steps, pass.q)));
+        Tile seen = perStep(dq.mul(read.apply(pass.q, block.keys())));
         store(block, steps, pass.q, dq.mma(within.load(), k));
 
         for (Tensor gate : pass.keys().gates()) {
@@ -66,10 +67,6 @@ record UniformGradients(LinearBackward pass) implements Sweep.Witness {
                     gate,
                     later.add(earlier).add(through.reshape(1).mul(decay.total().get())));
         }
-    }
-
-    private static Tile staged(Sweep.Block block, Span steps, Tensor tensor) {
-        return tensor.load(block.head().at(tensor, steps, block.keys())).padded(0);
     }
 
     private static Tile atEdge(UniformDecay decay, Role role, Tile tile) {
