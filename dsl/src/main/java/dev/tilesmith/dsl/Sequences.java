@@ -31,6 +31,11 @@ public final class Sequences {
         return count;
     }
 
+    /** Whether the call gives {@code cu_seqlens}, so that their lengths may differ. */
+    public boolean arePacked() {
+        return offsets.isPresent();
+    }
+
     /** The mean length of a sequence. */
     public Dim meanLength() {
         return batch.times(time).ceilDiv(count);

@@ -24,7 +24,7 @@ import java.util.function.Consumer;
 final class SplitSweep {
     private static final int FEWEST_STEPS = 512;
 
-    /** About those of a large GPU. Segments are as long as still gives each of them some blocks. */
+    /** About those of a large GPU. */
     private static final int MULTIPROCESSORS = 128;
 
     private final PlanBuilder plan;
@@ -59,13 +59,14 @@ final class SplitSweep {
         }
     }
 
-    SplitSweep(PlanBuilder plan, Sweep sweep, SweepShape shape) {
+    /** Cuts sequences that would give one block more than so many even {@code shares} of the work. */
+    SplitSweep(PlanBuilder plan, Sweep sweep, SweepShape shape, int shares) {
         this.plan = plan;
         this.sweep = sweep;
         this.shape = shape;
         pass = sweep.pass();
         Dim work = pass.batch.times(pass.time).times(pass.heads).times(pass.valueWidth.ceilDiv(shape.rows()));
-        Dim chunks = work.ceilDiv((long) MULTIPROCESSORS * shape.residentBlocks())
+        Dim chunks = work.ceilDiv((long) MULTIPROCESSORS * shape.residentBlocks() / shares)
                 .min(pass.time)
                 .ceilDiv(shape.steps());
         // Shorter segments would take more memory than their inputs.

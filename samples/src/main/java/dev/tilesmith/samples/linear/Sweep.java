@@ -47,7 +47,10 @@ record Sweep(
 
     void launch(PlanBuilder plan, SweepShape shape, boolean split) {
         if (split) {
-            new SplitSweep(plan, this, shape).launch();
+            new SplitSweep(plan, this, shape, 1).launch();
+        } else if (pass.sequences.arePacked()) {
+            // The batch that was tuned on may have had no long sequence, and the next one may.
+            new SplitSweep(plan, this, shape, 2).launch();
         } else {
             plan.launch("sweep", p -> whole(p, shape));
         }
