@@ -2,14 +2,18 @@ package dev.tilesmith.dsl;
 
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.ir.DeadCode;
+import dev.tilesmith.ir.Location;
 import dev.tilesmith.ir.Operation;
+import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.Statement;
 import dev.tilesmith.ir.TileKernel;
 import dev.tilesmith.ir.TileType;
+import dev.tilesmith.ir.Value;
 import dev.tilesmith.plan.Launch;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The grid, control flow, state and constants of the kernel being traced. */
 public final class KernelBuilder {
@@ -22,6 +26,7 @@ public final class KernelBuilder {
     private int stages;
     private int residentBlocks = 1;
     private boolean hasProducers;
+    private @Nullable Tile slowestIndex;
 
     KernelBuilder(PlanBuilder plan) {
         this.plan = plan;
@@ -84,7 +89,8 @@ public final class KernelBuilder {
         Tile index = trace.define(TileType.scalar(DType.I32), new Operation.BlockIndex())
                 .div(blocks.value());
         blocks = blocks.times(extent);
-        return index.rem(extent.value());
+        slowestIndex = index.rem(extent.value());
+        return slowestIndex;
     }
 
     /** Cuts a dimension into tiles, one for each block along a new axis of the grid. */
@@ -174,7 +180,8 @@ public final class KernelBuilder {
     }
 
     Launch trace(String name, Consumer<KernelBuilder> body) {
-        List<Statement> statements = trace.run(() -> body.accept(this));
+        List<Statement> statements =
+                trace.run(() -> body.accept(this)).stream().map(this::unwrapped).toList();
         int warpCount = warps > 0 ? warps : warps(4, 8);
         trace.checkWarps(warpCount);
         if (hasProducers && TileKernel.MOST_ROLES * warpCount > MAX_WARPS) {
@@ -184,5 +191,16 @@ public final class KernelBuilder {
         return Launch.of(
                 new TileKernel(name, warpCount, hasProducers, residentBlocks, trace.ids(), DeadCode.remove(statements)),
                 blocks.specialized());
+    }
+
+    /** The grid's last axis never wraps around, which spares each block a division before its first load. */
+    private Statement unwrapped(Statement statement) {
+        return statement instanceof Statement.Define(Value result, Operation.Apply rem, Location at)
+                        && rem.function() == Primitive.REM
+                        && slowestIndex != null
+                        && result.equals(slowestIndex.value())
+                ? new Statement.Define(
+                        result, new Operation.Reshape(rem.arguments().getFirst()), at)
+                : statement;
     }
 }

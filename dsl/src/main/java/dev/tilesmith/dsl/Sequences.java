@@ -72,14 +72,21 @@ public final class Sequences {
                 extra == 0 ? batch.times(whole) : batch.times(whole).plus(count),
                 first,
                 slot -> offsets.isPresent()
-                        ? search(first, slot)
+                        // With a slot of its own for each, a sequence's number is close to its slots'.
+                        ? extra == 0
+                                ? search(first, slot, Tile.of(0), count)
+                                : search(
+                                        first,
+                                        slot,
+                                        slot.sub(whole.value()).max(0),
+                                        whole.plus(1).min(count))
                         : slot.div(whole.value().add(extra)));
     }
 
-    /** The last sequence whose first slot is at most {@code slot}. */
-    private Tile search(Function<Sequence, Tile> first, Tile slot) {
-        Var low = new Var(Tile.of(0)), high = new Var(count.value());
-        Tile halvings = count.value().log().div(Math.log(2)).to(DType.I32).add(2);
+    /** The last sequence whose first slot is at most {@code slot}, among some candidates. */
+    private Tile search(Function<Sequence, Tile> first, Tile slot, Tile from, Dim candidates) {
+        Var low = new Var(from), high = new Var(from.add(candidates.value()).min(count.value()));
+        Tile halvings = candidates.value().log().div(Math.log(2)).to(DType.I32).add(2);
         Consumer<Tile> halve = _ -> {
             Tile middle = low.get().add(high.get().sub(low.get()).div(2));
             Tile reached = first.apply(get(middle)).le(slot);
