@@ -29,6 +29,7 @@ _EXACT_CASES = [
     {"op": "dplr", "B": 1, "T": 1, **_HEADS, "state": True, "backward": False},
     {"op": "m2rnn", "lengths": [1], **_HEADS, "heads": {"q": 1}, "dtype": "F32", "state": True}
     | {"options": {"gradient-clipping": 1}},
+    {"op": "matmul", "M": 1, "N": 1, "K": 1, "dtype": "F32"},
     {"op": "softmax", "M": 1, "N": 37, "dtype": "F32"},
 ]
 _TOLERANCE = {torch.float32: 2e-4, torch.float16: 8e-3, torch.bfloat16: 1.5e-2}

@@ -196,6 +196,15 @@ class Refusals(unittest.TestCase):
 
 
 class Plans(unittest.TestCase):
+    def test_rows_of_a_free_length_take_wide_accesses_when_they_can(self):
+        for length, vector in ((37, 1), (38, 1), (40, 4)):
+            a, b = torch.randn(3, length, device=DEVICE), torch.randn(length, 8, device=DEVICE)
+            with mock.patch.object(ops._plans, "find", wraps=ops._plans.find) as find:
+                (c,) = ops.operators["matmul"](a=a, b=b)
+            assert_agree([c], [a.double() @ b.double()], dtype=torch.float32)
+            plan = ops._plans.find(*find.call_args.args)
+            self.assertEqual(plan["launches"][0]["vector"]["a"], vector)
+
     def test_sizes_choose_the_nearest_winner_that_is_not_far_below(self):
         default = {"tuned_for": [{"heads": 512, "length": 4096}]}
         decode = {"tuned_for": [{"heads": 1024, "length": 1}]}

@@ -1,10 +1,15 @@
 package dev.tilesmith.cli.export;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.codegen.Compiler;
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.codegen.thread.ThreadKernel;
+import dev.tilesmith.ir.Statement;
+import dev.tilesmith.ir.Window;
 import dev.tilesmith.plan.Addressing;
+import dev.tilesmith.plan.Expr;
 import dev.tilesmith.plan.Launch;
 import dev.tilesmith.plan.Plan;
 import dev.tilesmith.runtime.AnySize;
@@ -29,8 +34,34 @@ final class PlanCompiler {
 
     /** The plan as JSON, with the cubin of each launch named; nothing if it does not fit. */
     Optional<ObjectNode> lower(Pass pass, Plan plan) {
-        Map<String, Addressing> addressing = new AnySize(pass.program(), pass.binding()).addressing(plan);
-        ObjectNode file = PlanFile.header(pass, plan, target);
+        Map<String, Addressing> anySize = new AnySize(pass.program(), pass.binding()).addressing(plan);
+        Map<String, Addressing> aligned = withAlignedRows(plan, anySize);
+        return launches(plan, anySize).map(launches -> {
+            ObjectNode file = PlanFile.header(pass, plan, target).set("launches", launches);
+            if (!aligned.equals(anySize)) {
+                launches(plan, aligned).ifPresent(faster -> file.set("aligned_launches", faster));
+            }
+            return file;
+        });
+    }
+
+    /** Rows whose length is free get element-wise accesses, several times slower than those that most lengths allow. */
+    private static Map<String, Addressing> withAlignedRows(Plan plan, Map<String, Addressing> anySize) {
+        Map<String, Addressing> aligned = new HashMap<>(anySize);
+        plan.launches().stream()
+                .flatMap(launch -> Statement.flatten(launch.kernel().body()).stream())
+                .flatMap(statement -> statement.window().stream())
+                .filter(window ->
+                        !window.ranges().isEmpty() && window.ranges().getLast().size() > 1)
+                .map(Window::tensor)
+                .filter(tensor -> !(tensor.shape().getLast() instanceof Expr.Constant))
+                .forEach(tensor -> aligned.put(
+                        tensor.name(), Addressing.dense(tensor.element(), new long[] {Addressing.MAX_BYTES})));
+        return aligned;
+    }
+
+    private Optional<ArrayNode> launches(Plan plan, Map<String, Addressing> addressing) {
+        ArrayNode launches = JsonNodeFactory.instance.arrayNode();
         Map<String, String> needed = new HashMap<>();
         for (Launch launch : plan.launches()) {
             ThreadKernel kernel = Compiler.lower(launch, addressing, target);
@@ -40,11 +71,10 @@ final class PlanCompiler {
             String source = Compiler.cuda(kernel);
             String cubin = TorchPackage.digest(target.architecture() + source) + ".cubin";
             needed.put(cubin, source);
-            file.withArrayProperty("launches")
-                    .add(PlanFile.launch(launch, kernel, addressing).put("cubin", cubin));
+            launches.add(PlanFile.launch(launch, kernel, addressing).put("cubin", cubin));
         }
         sources.putAll(needed);
-        return Optional.of(file);
+        return Optional.of(launches);
     }
 
     int kernels() {

@@ -63,7 +63,7 @@ def find(
             f"&& pip install {source}"
         ) from None
     sizes = {name: evaluate(s, binding.dimensions) for name, s in signature.size_classes.items()}
-    return nearest(plans, sizes)
+    return _widest(nearest(plans, sizes), binding.dimensions)
 
 
 @cache
@@ -81,6 +81,18 @@ def nearest(plans: list[Plan], sizes: Mapping[str, int]) -> Plan:
             if all(step <= _MOST_DOUBLINGS for step in steps):
                 candidates.append((sum(map(abs, steps)), index))
     return plans[min(candidates)[1] if candidates else 0]
+
+
+def _widest(plan: Plan, dimensions: Mapping[str, int]) -> Plan:
+    """The plan with the launches that need aligned rows, if it has any and the sizes suit them."""
+    aligned = plan.get("aligned_launches")
+    suits = aligned and all(
+        evaluate(plan["tensors"][name]["shape"][-1], dimensions) % vector == 0
+        for launch in aligned
+        for name, vector in launch["vector"].items()
+        if vector > 1
+    )
+    return {**plan, "launches": aligned} if suits else plan
 
 
 def _doublings(size: int) -> int:
