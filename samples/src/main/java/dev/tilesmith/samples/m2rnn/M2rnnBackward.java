@@ -13,6 +13,8 @@ import dev.tilesmith.dsl.Tile;
 import dev.tilesmith.dsl.Var;
 import dev.tilesmith.samples.common.Total;
 import java.util.List;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
 
 /**
  * The backward pass, last chunk first. It replays a chunk from its checkpoint into shared memory, and then walks it
@@ -94,12 +96,12 @@ public final class M2rnnBackward extends M2rnnPass {
                     block.grouped(checkpoints.load(block.checkpointOf(steps), block.head, block.rows, block.columns)));
             p.loop(block.bursts(steps), burst -> {
                 StepProducts dQueries = overColumns(dOuts, burst);
+                Function<Tile, Step> inputs = recurrence.burst(burst);
                 Tile h = state.get();
                 for (int i = 0; i < BURST; i++) {
-                    Tile step = burst.mul(BURST).add(i);
-                    states.at(step).store(h);
-                    h = recurrence.advance(h, step);
-                    dQueries.add(i, h.to(q.dtype()));
+                    states.at(burst.mul(BURST).add(i)).store(h);
+                    h = inputs.apply(p.constant(i)).advance(h);
+                    dQueries.add(p.constant(i), h.to(q.dtype()));
                 }
                 state.set(h);
                 store(totals.dq, dQueries, steps.part(BURST, burst));
@@ -109,29 +111,27 @@ public final class M2rnnBackward extends M2rnnPass {
 
         private void walkBack(Span steps, Block.Recurrence recurrence, Shared states) {
             Shared keys = block.stage(k, steps, block.rows), values = block.stage(v, steps, block.columns);
-            Shared queries = block.stage(q, steps, block.rows);
-            Shared dOuts = block.widened(dOut, steps);
-            Shared dValueSums = block.groupSums();
+            OuterProducts reads = new OuterProducts(block, q, dOut, steps);
+            Shared dValueSums = block.groupSums(steps);
             Shared dForgetSums =
                     p.shared("df_sums", F32, steps.size(), block.warps.down() * PARTIAL_SUMS * block.warps.across());
             p.loop(block.bursts(steps), done -> {
                 Tile burst = block.bursts(steps).sub(1).sub(done);
                 StepProducts dKeys = overColumns(values, burst), dValues = block.overRows(keys, burst);
+                Function<Tile, Step> inputs = recurrence.burst(burst);
+                BinaryOperator<Tile> addRead = reads.adder(burst);
                 Tile dh = dState.get();
-                for (int i = BURST - 1; i >= 0; i--) {
-                    Tile step = burst.mul(BURST).add(i);
-                    Tile h = states.at(step).load(), z = recurrence.candidate(h, step);
-                    dh = clip(dh.add(block.outer(queries, dOuts, step)), step.lt(steps.length()));
-                    Tile dx = p.full(1)
-                            .sub(z.mul(z))
-                            .mul(recurrence.admit(step))
-                            .mul(dh)
-                            .to(q.dtype());
-                    dForgetSums.at(step).store(partialSums(h.sub(z).mul(dh)));
+                for (int number = BURST - 1; number >= 0; number--) {
+                    Tile i = p.constant(number), position = burst.mul(BURST).add(i);
+                    Step step = inputs.apply(i);
+                    Tile h = states.at(position).load(), z = step.candidate(h);
+                    dh = clip(addRead.apply(dh, i), position.lt(steps.length()));
+                    Tile dx = p.full(1).sub(z.mul(z)).mul(step.admit()).mul(dh).to(q.dtype());
+                    dForgetSums.at(position).store(partialSums(h.sub(z).mul(dh)));
                     dKeys.add(i, dx);
                     dValues.add(i, dx.transpose());
                     dWeights.set(dWeights.get().mma(dx.transpose(), h));
-                    dh = block.mma(dh.mul(recurrence.forget(step)), dx, block.weights.transpose());
+                    dh = block.mma(dh.mul(step.forget()), dx, block.weights.transpose());
                 }
                 dState.set(dh);
                 store(totals.dk, dKeys, steps.part(BURST, burst));
@@ -161,7 +161,10 @@ public final class M2rnnBackward extends M2rnnPass {
 
         private StepProducts overColumns(Shared vectors, Tile burst) {
             return new StepProducts(
-                    p, vectors.part(0, BURST, burst).load().padded(0).transpose());
+                    p,
+                    block.warps.down(),
+                    GROUP,
+                    vectors.part(0, BURST, burst).load().padded(0).transpose());
         }
 
         private void store(Total total, StepProducts perRow, Span steps) {

@@ -15,9 +15,11 @@ import dev.tilesmith.dsl.Tensor;
 import dev.tilesmith.dsl.Tile;
 import dev.tilesmith.dsl.Tiling;
 import dev.tilesmith.samples.common.Total;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * What both passes share. The rows of the state are independent, so a block takes some rows of one head through the
@@ -96,13 +98,18 @@ abstract class M2rnnPass extends Program {
             this.p = p;
             this.warps = warps;
             int count = p.warps(warps.down * warps.across);
-            p.residentBlocks(Math.max(1, p.tunable("WARPS_PER_SM", 8, valueWidth.size() <= 16 ? 16 : 8) / count));
+            int resident = valueWidth.size() <= 16 ? p.tunable("WARPS_PER_SM", 8, 16, 24, 32) : 8;
+            p.residentBlocks(Math.max(1, resident / count));
             p.stages(q.dtype() == F32 && valueWidth.size() > 32 ? 1 : 2);
             rows = p.grid(keyWidth, GROUP * warps.down);
             columns = valueWidth.whole(16);
             head = p.grid(heads);
             sequence = sequences.get(p.grid(sequences.count()));
-            weights = w.load(headOf(wHeads), columns, columns).padded(0);
+            weights = loadWeights();
+        }
+
+        Tile loadWeights() {
+            return w.load(headOf(wHeads), columns, columns).padded(0);
         }
 
         Tiling chunks() {
@@ -122,6 +129,11 @@ abstract class M2rnnPass extends Program {
             return state.padded(0).to(F32).reshape(warps.down, GROUP, columns.size());
         }
 
+        /** One step's vector along the rows. */
+        Tile asColumn(Tile vector) {
+            return vector.padded(0).reshape(warps.down, GROUP, 1);
+        }
+
         Tile ungrouped(Tile state) {
             return state.reshape(rows.size(), columns.size());
         }
@@ -136,7 +148,21 @@ abstract class M2rnnPass extends Program {
 
         /** A chunk of an input, as [steps, width]. */
         Shared stage(Tensor input, Span steps, Span width) {
-            return input.stage(sequence.batch(), steps, headOf(input.shape().get(2)), width);
+            return input.stage(at(input, steps, width));
+        }
+
+        Tile load(Tensor input, Span steps, Span... width) {
+            return input.load(at(input, steps, width));
+        }
+
+        /** Some steps of the head that this block uses of a tensor over time. */
+        private Coordinate[] at(Tensor tensor, Span steps, Span... width) {
+            return at(headOf(tensor.shape().get(2)), steps, width);
+        }
+
+        Coordinate[] at(Tile ownHead, Span steps, Span... width) {
+            return Stream.concat(Stream.of(sequence.batch(), steps, ownHead), Stream.of(width))
+                    .toArray(Coordinate[]::new);
         }
 
         /** A chunk of an input along the columns, in F32, which spares every step the conversion. */
@@ -152,16 +178,6 @@ abstract class M2rnnPass extends Program {
             return copy;
         }
 
-        /** The outer product, for one step, of a vector along the rows and one along the columns. */
-        Tile outer(Shared alongRows, Shared alongColumns, Tile step) {
-            return alongRows
-                    .at(step)
-                    .load()
-                    .padded(0)
-                    .reshape(warps.down, GROUP, 1)
-                    .mul(alongColumns.at(step).load().padded(0));
-        }
-
         /** {@code sum + state matrix}. */
         Tile mma(Tile sum, Tile state, Tile matrix) {
             return sum.mma(state.to(q.dtype()), matrix, warps.down, 1, warps.across);
@@ -170,23 +186,25 @@ abstract class M2rnnPass extends Program {
         /** For contracting each step of a burst over its rows. The result is [groups, V, BURST]. */
         StepProducts overRows(Shared vectors, Tile burst) {
             Tile tile = vectors.part(0, BURST, burst).load().padded(0);
-            return new StepProducts(p, tile.reshape(BURST, warps.down, GROUP).permute(1, 2, 0));
+            return new StepProducts(
+                    p,
+                    warps.down,
+                    columns.size(),
+                    tile.reshape(BURST, warps.down, GROUP).permute(1, 2, 0));
         }
 
         /** Room for a chunk of those results, which {@link #storeSums} adds up. */
-        Shared groupSums() {
-            return p.shared("group_sums", F32, chunk.size(), warps.down, columns.size());
+        Shared groupSums(Span steps) {
+            return p.shared("group_sums", F32, steps.size(), warps.down, columns.size());
         }
 
         /** Stores this block's term of an output of [B, T, H, V] or [B, T, H]. */
         void storeSums(Total output, Shared sums, Span steps, Span... width) {
             p.loop(bursts(steps), burst -> {
-                List<Coordinate> at = new ArrayList<>(List.of(sequence.batch(), steps.part(BURST, burst), head));
-                at.addAll(List.of(width));
                 output.store(
                         sums.part(0, BURST, burst).load().arrange(2).sumOver(1),
                         rows.index(),
-                        at.toArray(Coordinate[]::new));
+                        at(head, steps.part(BURST, burst), width));
             });
         }
 
@@ -196,31 +214,22 @@ abstract class M2rnnPass extends Program {
 
         /** The recurrence within one chunk. Past the end of the sequence, f is 1 and the state rests. */
         final class Recurrence {
-            private final Shared keys, values, forgets;
+            private final OuterProducts written;
+            private final Shared forgets;
 
             Recurrence(Span steps) {
-                keys = stage(k, steps, rows);
-                values = widened(v, steps);
-                forgets =
-                        widened(f.load(sequence.batch(), steps, headOf(fHeads)).padded(1));
+                written = new OuterProducts(Block.this, k, v, steps);
+                forgets = widened(load(f, steps).padded(1));
             }
 
-            Tile forget(Tile step) {
-                return forgets.at(step).load();
-            }
-
-            Tile admit(Tile step) {
-                return p.full(1).sub(forget(step));
-            }
-
-            /** z */
-            Tile candidate(Tile h, Tile step) {
-                Tile x = mma(outer(keys, values, step), h, weights);
-                return q.dtype() == F32 ? x.tanh() : x.fastTanh();
-            }
-
-            Tile advance(Tile h, Tile step) {
-                return candidate(h, step).mul(admit(step)).add(h.mul(forget(step)));
+            /** The steps of a burst, by their number within it. */
+            Function<Tile, Step> burst(Tile burst) {
+                BinaryOperator<Tile> adder = written.adder(burst);
+                return i -> new Step(
+                        Block.this,
+                        weights,
+                        adder.apply(p.zeros(), i),
+                        forgets.at(burst.mul(BURST).add(i)).load());
             }
         }
     }

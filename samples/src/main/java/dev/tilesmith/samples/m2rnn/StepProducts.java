@@ -2,6 +2,7 @@ package dev.tilesmith.samples.m2rnn;
 
 import dev.tilesmith.dsl.KernelBuilder;
 import dev.tilesmith.dsl.Tile;
+import dev.tilesmith.dsl.Var;
 
 /**
  * One matrix-vector product for each step of a burst, on tensor cores. Each step's matrix meets the vectors of all
@@ -10,21 +11,21 @@ import dev.tilesmith.dsl.Tile;
 final class StepProducts {
     private final Tile vectors;
     private final Tile column;
-    private Tile products;
+    private final Var products;
 
-    /** Takes the steps' vectors as columns. */
-    StepProducts(KernelBuilder p, Tile vectors) {
+    /** For matrices with some groups of rows. Takes the steps' vectors as columns. */
+    StepProducts(KernelBuilder p, int groups, int rows, Tile vectors) {
         this.vectors = vectors;
         column = p.iota(vectors.size(-1));
-        products = p.zeros();
+        products = p.var(p.zeros(groups, rows, vectors.size(-1)));
     }
 
-    void add(int step, Tile matrix) {
-        products = column.eq(step).select(matrix.matmul(vectors), products);
+    void add(Tile step, Tile matrix) {
+        products.set(column.eq(step).select(matrix.matmul(vectors), products.get()));
     }
 
     /** The products, as [steps, groups, rows]. */
     Tile byStep() {
-        return products.permute(2, 0, 1);
+        return products.get().permute(2, 0, 1);
     }
 }
