@@ -17,6 +17,8 @@ import dev.tilesmith.dsl.Tiling;
 import dev.tilesmith.dsl.Var;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -86,13 +88,14 @@ abstract class HgrnPass extends Program {
     @Override
     protected final void plan(PlanBuilder plan) {
         int most = Math.max(16, width.paddedSize());
+        Function<IntStream, Integer> chooseChannels = sizes ->
+                plan.tunable("BD", sizes.map(size -> Math.min(size, most)).toArray());
         if (plan.tunable("DECODING", 0, 1) == 1) {
-            plan.launch("scan", p -> scan(p, new Shape(1, Math.min(1024, most), 4, 1), Dim.of(1), null));
+            Shape shape = new Shape(1, chooseChannels.apply(IntStream.of(1024, 512, 256, 128)), 4, 1);
+            plan.launch("scan", p -> scan(p, shape, Dim.of(1), null));
             return;
         }
-        int channels = plan.tunable(
-                "BD",
-                IntStream.of(32, 16, 64, 128).map(size -> Math.min(size, most)).toArray());
+        int channels = chooseChannels.apply(IntStream.of(32, 16, 64, 128));
         int warps = plan.tunable("num_warps", 4, 8);
         int steps = 32 * warps * plan.tunable("PER_THREAD", 32, 16) / channels;
         Shape shape = new Shape(steps, channels, warps, plan.tunable("num_stages", 3, 4));
@@ -161,11 +164,17 @@ abstract class HgrnPass extends Program {
         p.warps(shape.warps);
         p.stages(shape.stages);
         Tiling tiles = order(sequence.time()).tiles(shape.steps);
-        p.pipelined(tiles.share(segment, segments.value()), steps -> {
+        Tiling own = tiles.share(segment, segments.value());
+        Consumer<Span> each = steps -> {
             Place place = new Place(sequence, steps, channels);
             // With few channels each, threads get long runs of steps, which scan in registers.
             Tile decay = decay(place).arrange(2);
             body.accept(place, List.of(decay, value(place, decay)));
-        });
+        };
+        if (shape.steps == 1) {
+            p.loop(own, each);
+        } else {
+            p.pipelined(own, each);
+        }
     }
 }

@@ -65,8 +65,12 @@ final class SplitSweep {
         this.sweep = sweep;
         this.shape = shape;
         pass = sweep.pass();
-        Dim work = pass.batch.times(pass.time).times(pass.heads).times(pass.valueWidth.ceilDiv(shape.rows()));
-        Dim chunks = work.ceilDiv((long) MULTIPROCESSORS * shape.residentBlocks() / shares)
+        Dim blocks = pass.batch.times(pass.heads).times(pass.valueWidth.ceilDiv(shape.rows()));
+        // Cutting about doubles the work, so it cannot pay once the uncut blocks busy half of a GPU.
+        Dim uncut = blocks.div(Dim.of(MULTIPROCESSORS / 2 + 1)).times(pass.time);
+        Dim chunks = blocks.times(pass.time)
+                .ceilDiv((long) MULTIPROCESSORS * shape.residentBlocks() / shares)
+                .max(uncut)
                 .min(pass.time)
                 .ceilDiv(shape.steps());
         // Shorter segments would take more memory than their inputs.

@@ -26,8 +26,10 @@ final class StepByStep {
         Coordinate[] at = {head.number(), head.index(), rows, columns};
         Var state = head.p().var(pass.h0.loadOrZeros(at).padded(0).arrange(4));
         head.p().loop(head.time().tiles(1), step -> {
+            // No load follows a sum, so that a step waits for memory only once.
+            Tile query = column(pass.q, step);
             state.set(next(state.get(), step));
-            Tile output = column(pass.q, step).mul(state.get()).sumOver(0);
+            Tile output = query.mul(state.get()).sumOver(0);
             o.store(output.mul(pass.scale()), head.at(o, step, columns));
         });
         if (ht.isPresent()) {
@@ -47,8 +49,8 @@ final class StepByStep {
         if (!pass.variant.isLowRank()) {
             return next;
         }
-        Tile u = column(pass.lowRank.getFirst(), step).mul(state).sumOver(0);
-        return next.add(column(pass.lowRank.getLast(), step).mul(u));
+        Tile a = column(pass.lowRank.getFirst(), step), b = column(pass.lowRank.getLast(), step);
+        return next.add(b.mul(a.mul(state).sumOver(0)));
     }
 
     private Tile column(Tensor tensor, Span step) {

@@ -37,7 +37,9 @@ record SweepShape(int steps, int rows, int warps, boolean producers, int residen
         if (steps == LONG) {
             return new SweepShape(steps, rows, warps, false, 8 / warps, plan.tunable("SWEEP_STAGES", 2, 3));
         }
-        int resident = chooseResidentBlocks(plan, heavy, warps, rows * keys), share = LARGE_CARD_BYTES / resident;
+        boolean scalesInF32 = pass.operands() == DType.F16 && pass.keys().channelGates() > 0;
+        int resident = chooseResidentBlocks(plan, heavy || scalesInF32, warps, rows * keys),
+                share = LARGE_CARD_BYTES / resident;
         Footprint footprint = Footprint.of(pass, steps, rows, false);
         int anywhere = footprint.stagesIn(Math.min(share, SMALL_CARD_BYTES));
         int stages = heavy ? plan.tunable("SWEEP_STAGES", footprint.stagesIn(share), anywhere) : anywhere;
