@@ -49,7 +49,8 @@ final class Turns {
             return true;
         }
         for (int role = 0; role < players.size(); role++) {
-            if (players.get(role).waitsAt instanceof Handover handover) {
+            Handover handover = players.get(role).waitsAt;
+            if (handover != null) {
                 block.switchTo(role);
                 throw block.fault(handover.line, 0, "waits at a handover that another role never reaches");
             }
@@ -57,7 +58,7 @@ final class Turns {
         return false;
     }
 
-    private final class Player {
+    private static final class Player {
         final Semaphore turn = new Semaphore(0), paused = new Semaphore(0);
         final Thread thread;
 
