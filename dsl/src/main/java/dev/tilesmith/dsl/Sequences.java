@@ -68,19 +68,17 @@ public final class Sequences {
                         ? sequence.time.lowest().div(steps.value())
                         : sequence.number.mul(whole.value()))
                 .add(sequence.number.mul(extra));
-        return new Slots(
-                extra == 0 ? batch.times(whole) : batch.times(whole).plus(count),
-                first,
-                slot -> offsets.isPresent()
-                        // With a slot of its own for each, a sequence's number is close to its slots'.
-                        ? extra == 0
-                                ? search(first, slot, Tile.of(0), count)
-                                : search(
-                                        first,
-                                        slot,
-                                        slot.sub(whole.value()).max(0),
-                                        whole.plus(1).min(count))
-                        : slot.div(whole.value().add(extra)));
+        return new Slots(extra == 0 ? batch.times(whole) : batch.times(whole).plus(count), first, slot -> {
+            if (!offsets.isPresent()) {
+                return slot.div(whole.value().add(extra));
+            }
+            if (extra == 0) {
+                return search(first, slot, Tile.of(0), count);
+            }
+            // With a slot of its own for each, a sequence's number is close to those of its slots.
+            Tile lowest = slot.sub(whole.value()).max(0);
+            return search(first, slot, lowest, whole.plus(1).min(count));
+        });
     }
 
     /** The last sequence whose first slot is at most {@code slot}, among some candidates. */
