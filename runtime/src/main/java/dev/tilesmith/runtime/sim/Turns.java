@@ -74,6 +74,9 @@ final class Turns {
                     role.run();
                 } catch (RuntimeException e) {
                     failure = e;
+                } catch (Error e) {
+                    // Left to its thread, it would pass for the end of the role.
+                    failure = new IllegalStateException("a role's simulation failed: " + e, e);
                 } finally {
                     paused.release();
                 }
