@@ -171,6 +171,7 @@ abstract class HgrnPass extends Program {
             Tile decay = decay(place).arrange(2);
             body.accept(place, List.of(decay, value(place, decay)));
         };
+        // A pipeline of one stage would wait for each input in turn.
         if (shape.steps == 1) {
             p.loop(own, each);
         } else {

@@ -161,10 +161,7 @@ public final class M2rnnBackward extends M2rnnPass {
 
         private StepProducts overColumns(Shared vectors, Tile burst) {
             return new StepProducts(
-                    p,
-                    block.warps.down(),
-                    GROUP,
-                    vectors.part(0, BURST, burst).load().padded(0).transpose());
+                    p, block.warps.down(), GROUP, ofBurst(vectors, burst).transpose());
         }
 
         private void store(Total total, StepProducts perRow, Span steps) {

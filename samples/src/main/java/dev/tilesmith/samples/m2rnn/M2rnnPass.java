@@ -67,6 +67,11 @@ abstract class M2rnnPass extends Program {
                 Map.entry("BLOCK_SIZE_V", Math.max(valueWidth.paddedSize(), 16)));
     }
 
+    /** One burst of a chunk's vectors, as [steps, width]. */
+    static Tile ofBurst(Shared vectors, Tile burst) {
+        return vectors.part(0, BURST, burst).load().padded(0);
+    }
+
     /** How many warps lie along the rows and the columns of a block's state. */
     record Warps(int down, int across) {}
 
@@ -185,7 +190,7 @@ abstract class M2rnnPass extends Program {
 
         /** For contracting each step of a burst over its rows. The result is [groups, V, BURST]. */
         StepProducts overRows(Shared vectors, Tile burst) {
-            Tile tile = vectors.part(0, BURST, burst).load().padded(0);
+            Tile tile = ofBurst(vectors, burst);
             return new StepProducts(
                     p,
                     warps.down,

@@ -50,7 +50,7 @@ final class OuterProducts {
     }
 
     private static Tile deepened(Shared vectors, Tile burst) {
-        Tile tile = vectors.part(0, BURST, burst).load().padded(0);
+        Tile tile = M2rnnPass.ofBurst(vectors, burst);
         return tile.expand(0).broadcast(DEPTH / BURST, BURST, tile.size(1)).reshape(DEPTH, tile.size(1));
     }
 }
