@@ -118,7 +118,8 @@ public final class CudaPrinter {
                         });
             case Instruction.Shuffle i ->
                 define(i.result(), "__shfl_xor_sync(~0u, " + x.getFirst() + ", " + i.laneMask() + ")", false);
-            case Instruction.Vote i -> define(i.result(), barrier.vote(x.getFirst()), false);
+            // The warp's vote changes nothing, but tells ptxas that a branch on the result does not diverge.
+            case Instruction.Vote i -> define(i.result(), "__any_sync(~0u, " + barrier.vote(x.getFirst()) + ")", false);
             case Instruction.Move(Register variable, Operand _) ->
                 line((texts.containsKey(variable)
                                 ? text(variable)
