@@ -7,6 +7,7 @@ import dev.tilesmith.codegen.thread.SharedAccess.Mode;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,18 +27,23 @@ final class Barriers {
     private static final class Pending {
         final Map<SharedAccess, Boolean> accesses = new HashMap<>();
 
+        /** Whether that barrier may have been one role's own, rather than a handover. */
+        boolean followsOwnBarrier;
+
         Pending copy() {
             return new Pending().addAll(this);
         }
 
         Pending addAll(Pending other) {
             other.accesses.forEach((access, ordered) -> accesses.merge(access, ordered, Boolean::logicalAnd));
+            followsOwnBarrier |= other.followsOwnBarrier;
             return this;
         }
 
         void pass(Instruction.Barrier barrier) {
             if (barrier.wholeBlock()) {
                 accesses.clear();
+                followsOwnBarrier = true;
             }
             accesses.replaceAll((_, _) -> true);
         }
@@ -49,6 +55,7 @@ final class Barriers {
     }
 
     private final Overlap overlap;
+    private final Set<Integer> regionsOfSeveralRoles = new HashSet<>();
     private int depth;
 
     private Barriers(Overlap overlap) {
@@ -84,8 +91,9 @@ final class Barriers {
                     guarded.add(barrier);
                     pending.pass(barrier);
                 }
-                case Instruction.Roles roles -> guarded.add(roles.map(body -> guard(body, new Pending())));
-                case Instruction.Vote _, Instruction.Handover _ -> {
+                case Instruction.Roles roles -> guarded.add(guard(roles));
+                case Instruction.Handover handover -> handOver(handover, pending, guarded);
+                case Instruction.Vote _ -> {
                     guarded.add(instruction);
                     pending.pass(new Instruction.Barrier(true));
                 }
@@ -98,6 +106,33 @@ final class Barriers {
             }
         }
         return guarded;
+    }
+
+    private Instruction.Roles guard(Instruction.Roles roles) {
+        Set<Integer> seen = new HashSet<>();
+        for (List<Instruction> body : roles.bodies()) {
+            Instruction.regions(body).stream()
+                    .filter(region -> !seen.add(region))
+                    .forEach(regionsOfSeveralRoles::add);
+        }
+        return roles.map(body -> guard(body, new Pending()));
+    }
+
+    /**
+     * The handover alone would do. But racecheck 2025.3 takes accesses between a role's own barrier and the handover
+     * for races with the other roles, unless a second own barrier follows them.
+     */
+    private void handOver(Instruction.Handover handover, Pending pending, List<Instruction> guarded) {
+        Instruction.Barrier own = new Instruction.Barrier(true);
+        if (pending.followsOwnBarrier
+                && pending.accesses.keySet().stream()
+                        .map(SharedAccess::region)
+                        .anyMatch(regionsOfSeveralRoles::contains)) {
+            guarded.add(own);
+        }
+        guarded.add(handover);
+        pending.pass(own);
+        pending.followsOwnBarrier = false;
     }
 
     /** The accesses that may run before the first block barrier. */

@@ -1,7 +1,6 @@
 package dev.tilesmith.codegen.shared;
 
 import dev.tilesmith.codegen.thread.Instruction;
-import dev.tilesmith.codegen.thread.SharedAccess;
 import dev.tilesmith.codegen.thread.ThreadKernel.Region;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -10,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /**
  * Places regions in shared memory and guards them with barriers. Regions share memory when their lives are apart, but
@@ -61,19 +59,12 @@ public record Placement(List<Region> regions, List<Instruction> body) {
         if (body.size() == 1 && body.getFirst() instanceof Instruction.Roles roles) {
             Set<Integer> ofEarlierRoles = new HashSet<>();
             for (List<Instruction> role : roles.bodies()) {
-                Set<Integer> own = used(role);
+                Set<Integer> own = Instruction.regions(role);
                 own.forEach(a -> ofEarlierRoles.forEach(b -> pairs.add(Set.copyOf(List.of(a, b)))));
                 ofEarlierRoles.addAll(own);
             }
         }
         return pairs;
-    }
-
-    private static Set<Integer> used(List<Instruction> body) {
-        return Instruction.flatten(body).stream()
-                .flatMap(instruction -> instruction.sharedAccesses().stream())
-                .map(SharedAccess::region)
-                .collect(Collectors.toSet());
     }
 
     private static Map<Integer, Life> lives(List<Request> requests, List<Instruction> body) {

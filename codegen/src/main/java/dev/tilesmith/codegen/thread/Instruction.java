@@ -7,7 +7,9 @@ import dev.tilesmith.ir.Primitive;
 import dev.tilesmith.ir.TileType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -264,6 +266,14 @@ public sealed interface Instruction {
             }
         }
         return all;
+    }
+
+    /** The regions of shared memory that some instructions access. */
+    static Set<Integer> regions(List<Instruction> instructions) {
+        return flatten(instructions).stream()
+                .flatMap(instruction -> instruction.sharedAccesses().stream())
+                .map(SharedAccess::region)
+                .collect(Collectors.toSet());
     }
 
     private static <T> List<T> join(List<? extends T> first, List<? extends T> second) {
