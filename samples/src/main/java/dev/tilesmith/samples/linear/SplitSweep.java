@@ -66,12 +66,14 @@ final class SplitSweep {
         this.shape = shape;
         pass = sweep.pass();
         Dim blocks = pass.batch.times(pass.heads).times(pass.valueWidth.ceilDiv(shape.rows()));
+        // A segment of just the sequence's length would leave a spare slot, whose idle blocks unbalance the GPU.
+        Dim beyondEnd = pass.time.plus(1);
         // Cutting about doubles the work, so it cannot pay once the uncut blocks busy half of a GPU.
-        Dim uncut = blocks.div(Dim.of(MULTIPROCESSORS / 2 + 1)).times(pass.time);
+        Dim uncut = blocks.div(Dim.of(MULTIPROCESSORS / 2 + 1)).times(beyondEnd);
         Dim chunks = blocks.times(pass.time)
                 .ceilDiv((long) MULTIPROCESSORS * shape.residentBlocks() / shares)
                 .max(uncut)
-                .min(pass.time)
+                .min(beyondEnd)
                 .ceilDiv(shape.steps());
         // Shorter segments would take more memory than their inputs.
         int fewest = Math.max(FEWEST_STEPS, 4 * pass.keys().channels());
