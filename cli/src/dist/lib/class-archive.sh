@@ -24,7 +24,7 @@ make_class_archive() {
   while kill -0 $$; do sleep 0.2; done
   # A command that was refused has loaded too little to be worth keeping.
   if grep -q '^dev/tilesmith/runtime/Invocation ' "$1.list" &&
-    nice "$java_home/bin/java" "${options[@]}" -Xshare:dump \
+    nice "$java_home/bin/java" "${options[@]}" -Xshare:dump -XX:+AOTClassLinking \
       -XX:SharedClassListFile="$1.list" -XX:SharedArchiveFile="$1.new" -cp "$home/lib/*"; then
     mv "$1.new" "$1"
     (cd "${1%/*}" && ls -t | grep '^[0-9]*\.jsa$' | tail -n +4 | xargs rm -f) # Some 25 MB each.
