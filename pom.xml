@@ -32,7 +32,6 @@
     <jcuda.version>12.6.0</jcuda.version>
     <!-- The nvrtc module unpacks NVRTC here. The tests and the distribution use these files. -->
     <nvrtc.directory>${project.basedir}/../nvrtc/target/classes/dev/tilesmith/nvrtc/linux-x86_64</nvrtc.directory>
-    <javac.internals>jdk.compiler/com.sun.tools.javac</javac.internals>
   </properties>
 
   <dependencyManagement>
@@ -40,14 +39,14 @@
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
-        <version>5.14.5</version>
+        <version>6.1.3</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
       <dependency>
-        <groupId>com.fasterxml.jackson.core</groupId>
+        <groupId>tools.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
-        <version>2.23.0</version>
+        <version>3.3.1</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -100,15 +99,15 @@
         </plugin>
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
-          <version>3.3.1</version>
+          <version>3.5.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
-          <version>3.14.1</version>
+          <version>3.16.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
-          <version>3.5.4</version>
+          <version>3.7.0</version>
           <configuration>
             <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseParallelGC</argLine>
             <systemPropertyVariables>
@@ -127,7 +126,7 @@
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
-          <version>3.4.2</version>
+          <version>3.5.1</version>
           <configuration>
             <archive>
               <manifest>
@@ -138,13 +137,13 @@
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
-          <version>3.1.4</version>
+          <version>3.2.0</version>
         </plugin>
-        <!-- bin/lint runs the next two, once, over every module. -->
+        <!-- The next two run once, from the root, over every module and the examples. -->
         <plugin>
           <groupId>com.diffplug.spotless</groupId>
           <artifactId>spotless-maven-plugin</artifactId>
-          <version>3.11.0</version>
+          <version>3.12.0</version>
           <configuration>
             <java>
               <includes>
@@ -172,7 +171,7 @@
             <dependency>
               <groupId>com.puppycrawl.tools</groupId>
               <artifactId>checkstyle</artifactId>
-              <version>13.11.0</version>
+              <version>14.6.0</version>
             </dependency>
           </dependencies>
         </plugin>
@@ -180,18 +179,26 @@
     </pluginManagement>
 
     <plugins>
-      <!-- Maven may run on an older Java: this finds a JDK 25 to compile and test with. -->
       <plugin>
-        <artifactId>maven-toolchains-plugin</artifactId>
-        <version>3.2.0</version>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.8.0</version>
         <executions>
           <execution>
-            <phase>initialize</phase>
+            <id>require-tools</id>
             <goals>
-              <goal>select-jdk-toolchain</goal>
+              <goal>enforce</goal>
             </goals>
             <configuration>
-              <version>[25,)</version>
+              <rules>
+                <requireJavaVersion>
+                  <version>[25,)</version>
+                  <message>Tilesmith needs JDK 25 or newer; install one, and set JAVA_HOME to it</message>
+                </requireJavaVersion>
+                <requireMavenVersion>
+                  <version>[3.10,)</version>
+                  <message>Tilesmith needs Maven 3.10 or newer; install it from maven.apache.org</message>
+                </requireMavenVersion>
+              </rules>
             </configuration>
           </execution>
         </executions>
@@ -200,7 +207,7 @@
   </build>
 
   <profiles>
-    <!-- Format, lint and static analysis. -Dquick leaves them out. -->
+    <!-- Format, lint and static analysis, for which .mvn/jvm.config opens javac. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>
       <activation>
@@ -216,7 +223,6 @@
               <execution>
                 <id>default-compile</id>
                 <configuration>
-                  <fork>true</fork>
                   <!-- Classes that a -Dquick build left behind have not been analysed. -->
                   <staleMillis>-2000000000</staleMillis>
                   <compilerArgs>
@@ -225,28 +231,17 @@
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true -Xep:RequireExplicitNullMarking:ERROR</arg>
-                    <arg>-J-XX:TieredStopAtLevel=1</arg>
-                    <arg>-J--add-exports=${javac.internals}.api=ALL-UNNAMED</arg>
-                    <arg>-J--add-exports=${javac.internals}.file=ALL-UNNAMED</arg>
-                    <arg>-J--add-exports=${javac.internals}.main=ALL-UNNAMED</arg>
-                    <arg>-J--add-exports=${javac.internals}.model=ALL-UNNAMED</arg>
-                    <arg>-J--add-exports=${javac.internals}.parser=ALL-UNNAMED</arg>
-                    <arg>-J--add-exports=${javac.internals}.processing=ALL-UNNAMED</arg>
-                    <arg>-J--add-exports=${javac.internals}.tree=ALL-UNNAMED</arg>
-                    <arg>-J--add-exports=${javac.internals}.util=ALL-UNNAMED</arg>
-                    <arg>-J--add-opens=${javac.internals}.code=ALL-UNNAMED</arg>
-                    <arg>-J--add-opens=${javac.internals}.comp=ALL-UNNAMED</arg>
                   </compilerArgs>
                   <annotationProcessorPaths>
                     <path>
                       <groupId>com.google.errorprone</groupId>
                       <artifactId>error_prone_core</artifactId>
-                      <version>2.50.0</version>
+                      <version>2.54.0</version>
                     </path>
                     <path>
                       <groupId>com.uber.nullaway</groupId>
                       <artifactId>nullaway</artifactId>
-                      <version>0.13.8</version>
+                      <version>0.14.4</version>
                     </path>
                   </annotationProcessorPaths>
                 </configuration>
@@ -254,42 +249,25 @@
             </executions>
           </plugin>
           <plugin>
-            <groupId>org.codehaus.mojo</groupId>
-            <artifactId>exec-maven-plugin</artifactId>
-            <version>3.5.0</version>
+            <groupId>com.diffplug.spotless</groupId>
+            <artifactId>spotless-maven-plugin</artifactId>
             <inherited>false</inherited>
             <executions>
-              <!-- Says in plain words what is missing, before the toolchain search fails. -->
               <execution>
-                <id>require-jdk-25</id>
-                <phase>validate</phase>
                 <goals>
-                  <goal>exec</goal>
+                  <goal>check</goal>
                 </goals>
-                <configuration>
-                  <executable>bash</executable>
-                  <arguments>
-                    <argument>-c</argument>
-                    <argument>. cli/src/dist/lib/find-java.sh; find_java javac</argument>
-                  </arguments>
-                </configuration>
               </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-checkstyle-plugin</artifactId>
+            <inherited>false</inherited>
+            <executions>
               <execution>
-                <id>lint</id>
-                <phase>verify</phase>
                 <goals>
-                  <goal>exec</goal>
+                  <goal>check</goal>
                 </goals>
-                <configuration>
-                  <executable>${project.basedir}/bin/lint</executable>
-                  <environmentVariables>
-                    <MAVEN_HOME>${maven.home}</MAVEN_HOME>
-                  </environmentVariables>
-                  <arguments>
-                    <argument>--offline=${settings.offline}</argument>
-                    <argument>-Dmaven.repo.local=${settings.localRepository}</argument>
-                  </arguments>
-                </configuration>
               </execution>
             </executions>
           </plugin>
@@ -309,7 +287,7 @@
         <plugins>
           <plugin>
             <artifactId>maven-source-plugin</artifactId>
-            <version>3.4.0</version>
+            <version>3.5.0</version>
             <executions>
               <execution>
                 <id>sources</id>

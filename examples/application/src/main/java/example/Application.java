@@ -7,10 +7,8 @@ import dev.tilesmith.samples.hgrn.Hgrn;
 import java.util.Locale;
 
 /** Runs HGRN forward and backward, on the GPU if there is one. */
-public final class Application {
-    private Application() {}
-
-    public static void main(String[] arguments) {
+final class Application {
+    void main() {
         float half = (float) Math.log(0.5);
         try (Device device = Device.auto();
                 DeviceTensor x = sequence(device, 8, 0, 0, 1);
@@ -18,7 +16,7 @@ public final class Application {
                 DeviceTensor dOut = sequence(device, 0, 0, 0, 8);
                 var out = Hgrn.of(x, g).forwardForTraining();
                 var gradients = out.backward(dOut)) {
-            System.out.println("HGRN on " + device);
+            IO.println("HGRN on " + device);
             print("o", out.o()); // 8 4 2 2: the state halves at each step, and gains x
             print("dx", gradients.dx()); // 1 2 4 8
         }
@@ -34,6 +32,6 @@ public final class Application {
         for (float value : tensor.toFloats()) {
             line.append(String.format(Locale.ROOT, " %.3f", value));
         }
-        System.out.println(line);
+        IO.println(line);
     }
 }

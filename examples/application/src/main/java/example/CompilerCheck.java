@@ -4,10 +4,8 @@ import dev.tilesmith.runtime.cuda.Cubin;
 import dev.tilesmith.runtime.cuda.Nvrtc;
 
 /** Shows, on a machine without a GPU, that NVRTC has come with the dependencies and works. */
-public final class CompilerCheck {
-    private CompilerCheck() {}
-
-    public static void main(String[] arguments) {
+final class CompilerCheck {
+    void main() {
         Cubin cubin = Nvrtc.compile("extern \"C\" __global__ void nothing() {}", "sm_90a");
         System.out.printf(
                 "NVRTC %s in %s compiled a cubin of %d bytes%n",

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.tilesmith.autotune.Trial.Status;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
@@ -15,6 +14,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.ObjectWriteContext;
 
 /**
  * The trials of an unfinished sweep, one JSON object a line. It only saves time, so a line that cannot be read, such as
@@ -76,20 +77,19 @@ final class Journal {
     void append(Trial trial) {
         var line = new ByteArrayOutputStream();
         line.write('\n'); // In front, so that a torn line does not spoil this one.
+        try (JsonGenerator out = Json.FACTORY.createGenerator(ObjectWriteContext.empty(), line)) {
+            out.writeStartObject();
+            out.writeNumberProperty("format", VERSION);
+            out.writeStringProperty("fingerprint", fingerprint(trial));
+            WinnerFormat.printMap(out, "configuration", trial.configuration(), out::writeNumberProperty);
+            out.writeArrayPropertyStart("samples");
+            trial.samples().forEach(out::writeNumber);
+            out.writeEndArray();
+            WinnerFormat.printMap(out, "resources", trial.resources(), out::writeNumberProperty);
+            out.writeStringProperty("reason", trial.reason());
+            out.writeEndObject();
+        }
         try {
-            try (JsonGenerator out = Json.FACTORY.createGenerator(line)) {
-                out.writeStartObject();
-                out.writeNumberField("format", VERSION);
-                out.writeStringField("fingerprint", fingerprint(trial));
-                WinnerFormat.printMap(out, "configuration", trial.configuration());
-                out.writeFieldName("samples");
-                double[] samples =
-                        trial.samples().stream().mapToDouble(ms -> ms).toArray();
-                out.writeArray(samples, 0, samples.length);
-                WinnerFormat.printMap(out, "resources", trial.resources());
-                out.writeStringField("reason", trial.reason());
-                out.writeEndObject();
-            }
             Files.createDirectories(file.getParent());
             Files.write(file, line.toByteArray(), CREATE, APPEND);
         } catch (IOException e) {

@@ -1,17 +1,18 @@
 package dev.tilesmith.autotune;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.StreamReadFeature;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.exc.JacksonIOException;
+import tools.jackson.core.json.JsonFactory;
 
 /**
  * A JSON value that knows its line, with accessors that convert nothing. Jackson's own tree forgets lines, and loading
@@ -27,7 +28,7 @@ record Json(String source, int line, @Nullable Object value) {
     private record Elements(List<Json> list) {}
 
     static Json parse(String source, byte[] bytes) {
-        try (JsonParser parser = FACTORY.createParser(bytes)) {
+        try (JsonParser parser = FACTORY.createParser(ObjectReadContext.empty(), bytes)) {
             if (parser.nextToken() == null) {
                 throw new CacheException.Damaged(source, 1, "the file is empty");
             }
@@ -36,23 +37,23 @@ record Json(String source, int line, @Nullable Object value) {
                 throw read(source, parser).error("more text follows the end of the JSON");
             }
             return root;
-        } catch (JsonProcessingException e) {
+        } catch (JacksonIOException e) {
+            throw new CacheException.Damaged(source, 1, "not text: " + TuningException.summary(e));
+        } catch (JacksonException e) {
             int line = e.getLocation() == null ? 1 : e.getLocation().getLineNr();
             // Jackson's asides name its own classes and settings.
             String problem =
                     e.getOriginalMessage().replaceAll("(: enable `| \\([^(]*(\\[Source|Feature|from `)).*", "");
             throw new CacheException.Damaged(source, line, "not valid JSON: " + problem);
-        } catch (IOException e) {
-            throw new CacheException.Damaged(source, 1, "not text: " + TuningException.summary(e));
         }
     }
 
-    private static Json read(String source, JsonParser parser) throws IOException {
+    private static Json read(String source, JsonParser parser) {
         int line = parser.currentTokenLocation().getLineNr();
         Object value = switch (parser.currentToken()) {
             case START_OBJECT -> {
                 Map<String, Json> members = new LinkedHashMap<>();
-                for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+                for (String name = parser.nextName(); name != null; name = parser.nextName()) {
                     parser.nextToken();
                     members.put(name, read(source, parser));
                 }
@@ -65,7 +66,7 @@ record Json(String source, int line, @Nullable Object value) {
                 }
                 yield new Elements(elements);
             }
-            case VALUE_STRING -> parser.getText();
+            case VALUE_STRING -> parser.getString();
             case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> parser.getNumberValue();
             case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
             default -> null;

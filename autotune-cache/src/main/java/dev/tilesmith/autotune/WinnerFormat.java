@@ -3,14 +3,9 @@ package dev.tilesmith.autotune;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.groupingBy;
 
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.util.DefaultIndenter;
-import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
-import com.fasterxml.jackson.core.util.Separators;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Collection;
@@ -19,7 +14,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.PrettyPrinter;
+import tools.jackson.core.util.DefaultIndenter;
+import tools.jackson.core.util.DefaultPrettyPrinter;
+import tools.jackson.core.util.Separators;
 
 /** The JSON form of a set of winners, as docs/tuning.md describes it. */
 final class WinnerFormat {
@@ -105,19 +107,16 @@ final class WinnerFormat {
                 .sorted(ORDER)
                 .collect(groupingBy(w -> inClass(w.key(), ""), LinkedHashMap::new, Collectors.toList()));
         var bytes = new ByteArrayOutputStream();
-        try (JsonGenerator out = Json.FACTORY.createGenerator(bytes)) {
-            out.setPrettyPrinter(layout());
+        try (JsonGenerator out = Json.FACTORY.createGenerator(new Indented(), bytes)) {
             out.writeStartObject();
-            out.writeNumberField("format", VERSION);
-            out.writeArrayFieldStart("entries");
+            out.writeNumberProperty("format", VERSION);
+            out.writeArrayPropertyStart("entries");
             for (Map.Entry<TuningKey, List<Winner>> entry : entries.entrySet()) {
                 printEntry(out, entry.getKey(), entry.getValue());
             }
             out.writeEndArray();
             out.writeEndObject();
             out.writeRaw('\n');
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
         if (bytes.size() > MAX_BYTES) {
             throw new CacheException(target + " would pass the limit of " + MAX_MIB + " MiB; clear the cache");
@@ -125,45 +124,46 @@ final class WinnerFormat {
         return bytes.toByteArray();
     }
 
-    private static void printEntry(JsonGenerator out, TuningKey key, List<Winner> winners) throws IOException {
+    private static void printEntry(JsonGenerator out, TuningKey key, List<Winner> winners) {
         out.writeStartObject();
-        out.writeStringField("program", key.program());
-        printMap(out, "key", key.values());
-        printMap(out, "dtypes", key.dtypes());
-        out.writeArrayFieldStart("winners");
+        out.writeStringProperty("program", key.program());
+        printMap(out, "key", key.values(), out::writeNumberProperty);
+        printMap(out, "dtypes", key.dtypes(), out::writeStringProperty);
+        out.writeArrayPropertyStart("winners");
         for (Winner winner : winners) {
             out.writeStartObject();
-            out.writeStringField("shape_class", winner.key().shapeClass());
-            out.writeStringField("gpu", winner.platform().gpu());
-            out.writeStringField("nvrtc", winner.platform().nvrtc());
-            out.writeStringField("fingerprint", winner.signature().fingerprint());
-            out.writeStringField("search_space", winner.signature().searchSpace());
-            printMap(out, "configuration", winner.configuration());
-            out.writeNumberField(
+            out.writeStringProperty("shape_class", winner.key().shapeClass());
+            out.writeStringProperty("gpu", winner.platform().gpu());
+            out.writeStringProperty("nvrtc", winner.platform().nvrtc());
+            out.writeStringProperty("fingerprint", winner.signature().fingerprint());
+            out.writeStringProperty("search_space", winner.signature().searchSpace());
+            printMap(out, "configuration", winner.configuration(), out::writeNumberProperty);
+            out.writeNumberProperty(
                     "ms",
                     BigDecimal.valueOf(winner.ms()).round(new MathContext(4)).doubleValue());
-            out.writeBooleanField("complete", winner.complete());
+            out.writeBooleanProperty("complete", winner.complete());
             out.writeEndObject();
         }
         out.writeEndArray();
         out.writeEndObject();
     }
 
-    static void printMap(JsonGenerator out, String name, Map<String, ?> map) throws IOException {
-        out.writeObjectFieldStart(name);
-        for (Map.Entry<String, ?> entry : map.entrySet()) {
-            out.writeObjectField(entry.getKey(), entry.getValue());
-        }
+    static <V> void printMap(JsonGenerator out, String name, Map<String, V> map, BiConsumer<String, V> printMember) {
+        out.writeObjectPropertyStart(name);
+        map.forEach(printMember);
         out.writeEndObject();
     }
 
-    private static DefaultPrettyPrinter layout() {
-        var indenter = new DefaultIndenter("  ", "\n");
-        return new DefaultPrettyPrinter(Separators.createDefaultInstance()
-                        .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
-                        .withObjectEmptySeparator("")
-                        .withArrayEmptySeparator(""))
-                .withObjectIndenter(indenter)
-                .withArrayIndenter(indenter);
+    private static final class Indented extends ObjectWriteContext.Base {
+        @Override
+        public PrettyPrinter getPrettyPrinter() {
+            var indenter = new DefaultIndenter("  ", "\n");
+            return new DefaultPrettyPrinter(Separators.createDefaultInstance()
+                            .withObjectNameValueSpacing(Separators.Spacing.AFTER)
+                            .withObjectEmptySeparator("")
+                            .withArrayEmptySeparator(""))
+                    .withObjectIndenter(indenter)
+                    .withArrayIndenter(indenter);
+        }
     }
 }

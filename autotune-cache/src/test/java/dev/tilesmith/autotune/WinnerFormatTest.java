@@ -96,7 +96,7 @@ class WinnerFormatTest {
           "format": 1 | "format": 0   | line 2: there is no format 0
           "D": 2048   | "D": "2048"   | line 7: expected a whole number
           "D": 2048   | "D": 20.5     | line 7: expected a whole number
-          "g"         | "x"           | line 11: not valid JSON: Duplicate field
+          "g"         | "x"           | line 11: not valid JSON: Duplicate Object property "x"
           "gpu"       | "GPU"         | line 16: unknown field "GPU"
           "12.9"      | null          | line 17: expected text
           "ms": 0.25, | ''            | line 14: the field "ms" is missing

@@ -1,6 +1,5 @@
 package dev.tilesmith.cli;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.runtime.Device;
 import dev.tilesmith.runtime.Parallel;
@@ -13,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import tools.jackson.databind.node.ObjectNode;
 
 @Command(description = "Times cases: the GPU time of all kernels of a call, from a flushed L2 cache.")
 final class BenchCommand extends Subcommand {

@@ -1,6 +1,5 @@
 package dev.tilesmith.cli;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.plan.InputException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -10,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The options that change what an operator computes, or how its tensors are laid out. */
 final class CallOptions {

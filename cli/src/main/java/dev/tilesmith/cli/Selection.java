@@ -1,6 +1,5 @@
 package dev.tilesmith.cli;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.samples.Catalog;
 import dev.tilesmith.samples.Problem;
@@ -15,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Which cases a command works on: one shape, or lines of a suite. */
 final class Selection {

@@ -1,13 +1,13 @@
 package dev.tilesmith.cli;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.autotune.SweepResult;
 import dev.tilesmith.autotune.Trial;
 import dev.tilesmith.autotune.Winner;
 import java.util.Locale;
 import java.util.Map;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A sweep of one pass of one case. */
 record Swept(String caseName, String program, String gpu, double seconds, SweepResult result) {

@@ -2,8 +2,6 @@ package dev.tilesmith.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tilesmith.plan.Plan;
 import dev.tilesmith.samples.Pass;
 import dev.tilesmith.samples.Problem;
@@ -13,6 +11,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectMapper;
 
 class GenerateTest {
     @TempDir
@@ -39,9 +39,9 @@ class GenerateTest {
         for (String pass : new String[] {"forward", "backward"}) {
             JsonNode plan = new ObjectMapper()
                     .readTree(out.resolve("hgrn." + pass + ".plan.json").toFile());
-            assertThat(plan.get("architecture").asText()).isEqualTo("sm_80");
-            assertThat(plan.get("tensors").findValuesAsText("role")).contains("in", "out", "workspace");
-            assertThat(plan.get("launches").findValuesAsText("kernel"))
+            assertThat(plan.get("architecture").asString()).isEqualTo("sm_80");
+            assertThat(plan.get("tensors").findValuesAsString("role")).contains("in", "out", "workspace");
+            assertThat(plan.get("launches").findValuesAsString("kernel"))
                     .hasSizeGreaterThan(1)
                     .allSatisfy(kernel ->
                             assertThat(out.resolve(kernel + ".cu")).content().contains("__global__", kernel));

@@ -63,6 +63,8 @@ class GenerateTorchTest {
         Outcome.of(EXPORT + "8 --out", out).done();
         Files.writeString(signature, Files.readString(signature).replace("\"ht\"", "\"state\""));
         Outcome.of(EXPORT + "16 --out", out).refused("another version");
+        Files.writeString(signature, "{");
+        Outcome.of(EXPORT + "16 --out", out).refused("not valid JSON");
         assertThat(names(out.resolve("tilesmith_ops/plans"))).hasSize(3);
     }
 

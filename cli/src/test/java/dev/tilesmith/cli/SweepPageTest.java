@@ -2,8 +2,6 @@ package dev.tilesmith.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.tilesmith.autotune.Platform;
 import dev.tilesmith.autotune.Signature;
 import dev.tilesmith.autotune.SweepOptions;
@@ -27,6 +25,8 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Replays timings that were recorded on an H100 through the tuner, and reports on that sweep. */
 class SweepPageTest {
@@ -79,10 +79,11 @@ class SweepPageTest {
         try (InputStream in = getClass().getResourceAsStream("recorded-sweep.json")) {
             JsonNode json = new JsonMapper().readTree(in);
             json.get("trials").forEach(trial -> recorded.put(integers(trial.get("configuration")), trial));
-            String program = json.get("program").asText(), gpu = json.get("gpu").asText();
+            String program = json.get("program").asString(),
+                    gpu = json.get("gpu").asString();
             SweepResult result = new Tuner(new TuningCache(cache), new Platform(gpu, "12.9"))
                     .sweep(new TuningKey(program, Map.of(), Map.of(), ""), new Replay(), SweepOptions.FULL);
-            swept = new Swept(json.get("case").asText(), program, gpu, 0, result);
+            swept = new Swept(json.get("case").asString(), program, gpu, 0, result);
         }
     }
 

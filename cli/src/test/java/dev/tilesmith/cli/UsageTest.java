@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class UsageTest {
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
           bnech                                                  | there is no command 'bnech'; use list, run,
           cache prune                                            | there is no command 'prune'; use clear,
           run hgrn --shape B=1,T=2,D=3 --gpu -1                  | counted from 0

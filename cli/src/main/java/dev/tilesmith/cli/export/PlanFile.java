@@ -1,8 +1,5 @@
 package dev.tilesmith.cli.export;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.codegen.thread.ThreadKernel;
 import dev.tilesmith.ir.DType;
@@ -18,6 +15,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A launch plan as JSON: what a host program needs to know to launch the generated CUDA. */
 public final class PlanFile {

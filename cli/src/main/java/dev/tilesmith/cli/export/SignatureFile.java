@@ -1,8 +1,5 @@
 package dev.tilesmith.cli.export;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.plan.Expr;
 import dev.tilesmith.plan.InputException;
 import dev.tilesmith.plan.Signature;
@@ -12,6 +9,9 @@ import dev.tilesmith.runtime.Operator;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /** An operator's signatures as JSON: what a loader needs to check a call and find its plans. */
 final class SignatureFile {

@@ -1,9 +1,5 @@
 package dev.tilesmith.cli.export;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.autotune.TuningCache;
 import dev.tilesmith.autotune.Winner;
 import dev.tilesmith.codegen.Target;
@@ -30,6 +26,10 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Chooses, compiles and writes the plans of some cases as a Python package. It needs no GPU. */
 public final class TorchExport {

@@ -2,8 +2,6 @@ package dev.tilesmith.cli.export;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.plan.Digest;
 import dev.tilesmith.plan.InputException;
@@ -31,6 +29,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ArrayNode;
 
 /**
  * The folder that pip installs. Plans and cubins are named by digests, and there is no index, so adding to a package is
@@ -38,6 +40,7 @@ import java.util.stream.Stream;
  */
 final class TorchPackage {
     private static final String NAME = "tilesmith_ops", LOCK = ".tilesmith-export";
+    private static final JsonMapper JSON = JsonMapper.shared();
     private static final List<String> LOADER = List.of(
             "__init__.py",
             "_driver.py",
@@ -82,10 +85,9 @@ final class TorchPackage {
                         folder + " is neither empty nor an earlier export; name another folder with --out");
             }
         }
-        ObjectMapper json = new ObjectMapper();
         for (Map.Entry<Path, String> signature : signatures.entrySet()) {
             Path file = signature.getKey();
-            if (Files.exists(file) && !json.readTree(file.toFile()).equals(json.readTree(signature.getValue()))) {
+            if (Files.exists(file) && !read(file).equals(JSON.readTree(signature.getValue()))) {
                 throw new InputException(file + " describes another version of the operator; export to a new folder");
             }
         }
@@ -127,11 +129,10 @@ final class TorchPackage {
 
     /** A variant that is exported again may have other kernels now. */
     private void removeUnusedCubins() throws IOException {
-        ObjectMapper json = new ObjectMapper();
         Set<String> used = new HashSet<>();
         for (Path file : list(module.resolve("plans"))) {
             if (file.toString().endsWith(".json")) {
-                used.addAll(json.readTree(file.toFile()).findValuesAsText("cubin"));
+                used.addAll(read(file).findValuesAsString("cubin"));
             }
         }
         for (Path file : list(module.resolve("cubins"))) {
@@ -139,6 +140,14 @@ final class TorchPackage {
             if (name.endsWith(".cubin") && !used.contains(name)) {
                 Files.delete(file);
             }
+        }
+    }
+
+    private static JsonNode read(Path file) throws IOException {
+        try {
+            return JSON.readTree(Files.readAllBytes(file));
+        } catch (JacksonException e) {
+            throw new InputException(file + " is not valid JSON; remove it, and export again", e);
         }
     }
 

@@ -3,8 +3,6 @@ package dev.tilesmith.cli.export;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tilesmith.codegen.Compiler;
 import dev.tilesmith.codegen.Target;
 import dev.tilesmith.codegen.thread.ThreadKernel;
@@ -32,6 +30,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectMapper;
 
 /**
  * Stands in for a GPU in the Python tests: runs each launch on {@code sim}, from the bytes that the loader packed. It
@@ -86,7 +86,7 @@ public final class SimulatedGpu {
         }
         Simulator.run(kernel.lowered(), blocks, new HostCall(tensors, dimensions, scalars));
         for (var tensor : tensors.entrySet()) {
-            if (!plan.get("tensors").get(tensor.getKey()).get("role").asText().equals("in")) {
+            if (!plan.get("tensors").get(tensor.getKey()).get("role").asString().equals("in")) {
                 byte[] bytes = tensor.getValue().memory().toArray(ValueLayout.JAVA_BYTE);
                 say("write " + slot.apply(new Argument.Address(tensor.getKey())) + " " + bytes.length);
                 System.out.write(bytes);
@@ -120,24 +120,25 @@ public final class SimulatedGpu {
         Program program = Catalog.all().stream()
                 .flatMap(sample -> sample.operator().programs().stream())
                 .filter(each ->
-                        each.signature().name().equals(plan.get("program").asText()))
+                        each.signature().name().equals(plan.get("program").asString()))
                 .findFirst()
                 .orElseThrow();
         Map<String, DType> types = map(
-                plan.get("tensors"), t -> DType.valueOf(t.get("dtype").asText().toUpperCase(Locale.ROOT)));
+                plan.get("tensors"),
+                t -> DType.valueOf(t.get("dtype").asString().toUpperCase(Locale.ROOT)));
         types.keySet().removeIf(name -> program.signature().tensor(name).isEmpty());
         Set<String> options = new HashSet<>();
-        plan.get("options").forEach(option -> options.add(option.asText()));
+        plan.get("options").forEach(option -> options.add(option.asString()));
         var specialization = new Specialization(map(plan.get("fixed"), JsonNode::asLong), types, options);
         Launch launch =
                 program.trace(specialization, map(plan.get("configuration"), JsonNode::asInt)).launches().stream()
                         .filter(each ->
-                                each.kernel().name().equals(entry.get("kernel").asText()))
+                                each.kernel().name().equals(entry.get("kernel").asString()))
                         .findFirst()
                         .orElseThrow();
-        Target target = Target.parse(plan.get("architecture").asText());
+        Target target = Target.parse(plan.get("architecture").asString());
         ThreadKernel lowered = Compiler.lower(launch, map(entry.get("vector"), v -> new Addressing(v.asInt())), target);
-        assertThat(entry.get("cubin").asText())
+        assertThat(entry.get("cubin").asString())
                 .startsWith(TorchPackage.digest(target.architecture() + Compiler.cuda(lowered)));
         return new Kernel(launch, lowered);
     }

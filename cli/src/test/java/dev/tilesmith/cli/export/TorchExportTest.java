@@ -2,8 +2,6 @@ package dev.tilesmith.cli.export;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tilesmith.autotune.Signature;
 import dev.tilesmith.autotune.TuningCache;
 import dev.tilesmith.autotune.Winner;
@@ -23,6 +21,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectMapper;
 
 class TorchExportTest {
     private static final String GPU = "Test GPU", FORWARD = ",backward=false";
@@ -110,7 +110,7 @@ class TorchExportTest {
         try (Stream<Path> cubins = Files.list(out.resolve("tilesmith_ops/cubins"))) {
             List<String> used = new ArrayList<>();
             for (Pass variant : Variants.byOutputs(forward("hgrn", shape))) {
-                used.addAll(plans(variant).findValuesAsText("cubin"));
+                used.addAll(plans(variant).findValuesAsString("cubin"));
             }
             assertThat(cubins.map(file -> file.getFileName().toString())).containsExactlyInAnyOrderElementsOf(used);
         }

@@ -73,7 +73,7 @@ public final class Terms {
             terms.add(term);
             rest = Held.of(tile.layout(), index -> emit.apply(Primitive.SUB, whole.at(index), widen(term.at(index))));
         }
-        return terms;
+        return List.copyOf(terms);
     }
 
     /** The sum of some terms. It costs nothing if it is only split again. */

@@ -16,6 +16,7 @@ public final class HostBackend implements Backend {
     }
 
     @Override
+    @SuppressWarnings("MustBeClosedChecker") // free() closes the arena.
     public OptionalLong allocate(long bytes) {
         Arena arena = Arena.ofShared();
         try {

@@ -1,17 +1,7 @@
 package dev.tilesmith.runtime.safetensors;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.plan.InputException;
-import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,6 +10,14 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.io.JsonStringEncoder;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The JSON at the start of a safetensors file, which says where each tensor lies after it. */
 record Header(List<Entry> entries, Map<String, String> metadata) {
@@ -28,12 +26,11 @@ record Header(List<Entry> entries, Map<String, String> metadata) {
     static final int MOST_AXES = 32;
 
     private static final List<DType> TYPES = List.of(DType.BF16, DType.F16, DType.F32, DType.I32, DType.I64);
-    private static final ObjectMapper JSON = new ObjectMapper(JsonFactory.builder()
-                    .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-                    .streamReadConstraints(
-                            StreamReadConstraints.builder().maxNestingDepth(8).build())
-                    .build())
-            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+    private static final JsonMapper JSON = new JsonMapper(JsonFactory.builder()
+            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            .streamReadConstraints(
+                    StreamReadConstraints.builder().maxNestingDepth(8).build())
+            .build());
 
     /** A tensor, with the range of bytes that it takes after the header. */
     record Entry(String name, DType dtype, List<Long> shape, long begin, long end) {}
@@ -43,7 +40,7 @@ record Header(List<Entry> entries, Map<String, String> metadata) {
         JsonNode root;
         try {
             root = JSON.readTree(new String(json, StandardCharsets.UTF_8));
-        } catch (JsonProcessingException e) {
+        } catch (JacksonException e) {
             throw damaged("its header is not valid JSON: " + quote(e.getOriginalMessage()));
         }
         if (!root.isObject()) {
@@ -61,21 +58,21 @@ record Header(List<Entry> entries, Map<String, String> metadata) {
 
     private static Map<String, String> metadata(JsonNode node) {
         boolean absent = node.isMissingNode() || node.isNull();
-        if (!absent && !(node.isObject() && node.valueStream().allMatch(JsonNode::isTextual))) {
+        if (!absent && !(node.isObject() && node.valueStream().allMatch(JsonNode::isString))) {
             throw damaged("its metadata is not an object of strings");
         }
         Map<String, String> metadata = new LinkedHashMap<>();
         node.properties()
-                .forEach(field -> metadata.put(field.getKey(), field.getValue().asText()));
+                .forEach(field -> metadata.put(field.getKey(), field.getValue().asString()));
         return Collections.unmodifiableMap(metadata);
     }
 
     private static Entry entry(String name, JsonNode node) {
         String tensor = "tensor " + quote(name);
-        if (!node.path("dtype").isTextual()) {
+        if (!node.path("dtype").isString()) {
             throw damaged(tensor + " has no dtype");
         }
-        String typeName = node.path("dtype").asText();
+        String typeName = node.path("dtype").asString();
         DType dtype = TYPES.stream()
                 .filter(type -> type.name().equals(typeName))
                 .findFirst()
@@ -125,7 +122,7 @@ record Header(List<Entry> entries, Map<String, String> metadata) {
     }
 
     /** The JSON, padded with spaces so that the data starts on a multiple of 8 bytes. */
-    byte[] toBytes() throws IOException {
+    byte[] toBytes() {
         ObjectNode root = JSON.createObjectNode();
         if (!metadata.isEmpty()) {
             metadata.forEach(root.putObject(METADATA)::put);
@@ -149,6 +146,6 @@ record Header(List<Entry> entries, Map<String, String> metadata) {
     /** Text from the file, made fit for a one-line message. */
     private static String quote(String text) {
         String cut = text.length() > 80 ? text.substring(0, 80) + "..." : text;
-        return "'" + new String(JsonStringEncoder.getInstance().quoteAsString(cut)) + "'";
+        return "'" + new String(JsonStringEncoder.getInstance().quoteAsCharArray(cut)) + "'";
     }
 }

@@ -1,6 +1,5 @@
 package dev.tilesmith.samples.cases;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.tilesmith.ir.DType;
 import dev.tilesmith.plan.Binding;
 import dev.tilesmith.plan.InputException;
@@ -14,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
 
 /** Reads the fields of a suite line. Names and words may be in any letter case. */
 public final class CaseReader {
@@ -147,9 +147,8 @@ public final class CaseReader {
     }
 
     private static long size(String name, JsonNode value) {
-        boolean whole = value.canConvertToExactIntegral() && value.canConvertToLong();
         require(
-                whole && value.longValue() >= 0 && value.longValue() <= Binding.MAX_DIMENSION,
+                value.canConvertToLong() && value.longValue() >= 0 && value.longValue() <= Binding.MAX_DIMENSION,
                 name,
                 value,
                 "a whole number from 0 to " + Binding.MAX_DIMENSION);
@@ -157,7 +156,7 @@ public final class CaseReader {
     }
 
     private static double number(String name, JsonNode value) {
-        require(value.isNumber() && Float.isFinite(value.floatValue()), name, value, "a finite number");
+        require(value.floatValueOpt().isPresent(), name, value, "a finite number");
         return value.doubleValue();
     }
 
@@ -167,13 +166,13 @@ public final class CaseReader {
     }
 
     private static String text(String name, JsonNode value) {
-        require(value.isTextual(), name, value, "text");
-        return value.textValue().strip();
+        require(value.isString(), name, value, "text");
+        return value.stringValue().strip();
     }
 
     private static <T extends Enum<T>> T choice(String name, JsonNode value, List<T> choices) {
         List<String> words = choices.stream().map(choice -> word(choice.name())).toList();
-        int index = words.indexOf(word(value.asText()));
+        int index = words.indexOf(word(value.stringValue("")));
         require(index >= 0, name, value, "one of " + String.join(", ", words));
         return choices.get(index);
     }

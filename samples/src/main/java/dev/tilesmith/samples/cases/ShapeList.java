@@ -1,13 +1,13 @@
 package dev.tilesmith.samples.cases;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.plan.InputException;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Turns a list such as {@code B=2,T=512,gates=gk+gv,heads.q=1,state} into a suite line. */
 public final class ShapeList {
@@ -64,6 +64,6 @@ public final class ShapeList {
         }
         return text.equals("true") || text.equals("false")
                 ? JSON.booleanNode(text.equals("true"))
-                : JSON.textNode(text);
+                : JSON.stringNode(text);
     }
 }

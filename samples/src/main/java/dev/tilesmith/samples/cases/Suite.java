@@ -1,13 +1,5 @@
 package dev.tilesmith.samples.cases;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.core.io.JsonEOFException;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tilesmith.plan.InputException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,6 +11,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.function.Consumer;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.exc.UnexpectedEndOfInputException;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Reads a file of cases, one JSON object a line. */
 public final class Suite {
@@ -36,8 +36,8 @@ public final class Suite {
     public record Line(Case spec, ObjectNode fields) {
         public static Line of(ObjectNode fields) {
             for (String name : TIMES) {
-                JsonNode time = fields.path(name);
-                if (fields.hasNonNull(name) && !(time.doubleValue() > 0 && Double.isFinite(time.doubleValue()))) {
+                double time = fields.path(name).doubleValue(0);
+                if (fields.hasNonNull(name) && !(time > 0 && Double.isFinite(time))) {
                     throw new InputException(name + " must be a positive number or null");
                 }
             }
@@ -60,6 +60,7 @@ public final class Suite {
     public static List<Line> read(Path file, Consumer<Line> check) {
         JsonMapper json = JsonMapper.builder()
                 .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+                .disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
                 .build();
         List<Line> lines = new ArrayList<>();
         int number = 1;
@@ -73,16 +74,18 @@ public final class Suite {
                     if (lines.size() == MAX_CASES) {
                         throw new InputException("over the limit of " + MAX_CASES + " cases; split the file");
                     }
-                    lines.add(Line.of(json.readTree(parser)));
+                    lines.add(Line.of(json.readTree(parser).asObject()));
                     check.accept(lines.getLast());
                 }
-            } catch (JsonProcessingException e) {
+            } catch (JacksonException e) {
                 // Within an object, the fault may show only on the next line: name the object's own.
-                boolean between = parser.getParsingContext().inRoot();
+                boolean between = parser.streamReadContext().inRoot();
                 throw error(file, between ? parser.currentLocation().getLineNr() : number, describe(e), e);
             } catch (InputException e) {
                 throw error(file, number, String.valueOf(e.getMessage()), e);
             }
+        } catch (JacksonException e) {
+            throw error(file, 1, describe(e), e);
         } catch (NoSuchFileException e) {
             throw new InputException("cannot read " + file + ": no such file; check the path", e);
         } catch (AccessDeniedException e) {
@@ -106,12 +109,13 @@ public final class Suite {
         }
     }
 
-    private static String describe(JsonProcessingException e) {
-        String cause = e instanceof JsonEOFException
+    private static String describe(JacksonException e) {
+        String cause = e instanceof UnexpectedEndOfInputException
                 ? "the file ends inside this object"
                 : e.getOriginalMessage().lines().findFirst().orElse("");
-        // Jackson's advice is for programmers.
-        return "not JSON: " + cause.replaceFirst(": (enable `|maybe a \\(non-standard).*", "");
+        // Jackson's asides are for programmers.
+        return "not JSON: "
+                + cause.replaceFirst("(: enable `|: maybe a \\(non-standard| \\([^(]*(\\[Source|from `)).*", "");
     }
 
     private static InputException error(Path file, int line, String problem, Exception cause) {

@@ -35,6 +35,9 @@ class SuiteTest {
     @CsvSource(delimiter = '|', textBlock = """
           {"op": "hgrn", "B": 2               | not JSON
           {"op": "hgrn", "B": 2, "B": 3}      | Duplicate
+          {"op": "hgrn", "B": 2]              | not JSON: Unexpected close marker
+          {"op": "hgrn", "key-bias": 1e39}    | must be a finite number
+          {"op": "hgrn", "dtype": ["f32"]}    | must be one of
           nonsense                            | not JSON
           {"op": "hgrn", "best_ms": NaN}      | not JSON: Non-standard token 'NaN'
           [1, 2]                              | expected a JSON object
@@ -46,7 +49,8 @@ class SuiteTest {
     void anOddityGetsItsLineAndCause(String line, String cause) {
         assertThatThrownBy(() -> read(LINE + "\r\n" + line + "\n" + LINE))
                 .isInstanceOf(InputException.class)
-                .hasMessageContainingAll("suite.jsonl, line 3: ", cause);
+                .hasMessageContainingAll("suite.jsonl, line 3: ", cause)
+                .hasMessageNotContaining("Feature");
     }
 
     @Test
@@ -55,6 +59,14 @@ class SuiteTest {
         assertThatThrownBy(() -> Suite.read(folder.resolve("absent"), _ -> {})).hasMessageContaining("no such file");
         assertThatThrownBy(() -> read(LINE.repeat(Suite.MAX_CASES + 1))).hasMessageContaining("limit of 10000 cases");
         assertThatThrownBy(() -> read(" ".repeat(Suite.MAX_BYTES + 1))).hasMessageContaining("limit of 16 MiB");
+    }
+
+    @Test
+    void refusesAFileThatIsNotText() throws IOException {
+        Path file = Files.write(folder.resolve("binary"), new byte[] {0, 0, -1, -2});
+        assertThatThrownBy(() -> Suite.read(file, _ -> {}))
+                .isInstanceOf(InputException.class)
+                .hasMessageContaining("line 1: not JSON");
     }
 
     private List<Suite.Line> read(String text) throws IOException {

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Mapping
 from functools import cache
+from typing import Any
 
 import torch
 
@@ -20,7 +21,8 @@ def _divide(a: int, b: int) -> int:
     return a // b if a >= 0 else -(-a // b)
 
 
-_OPERATIONS: dict[str, Callable[[int, int], int]] = {
+# A result may be a SymInt, which stands in for an int without being one.
+_OPERATIONS: dict[str, Callable[[int, int], Any]] = {
     "+": operator.add,
     "*": operator.mul,
     "/": _divide,
